@@ -1,0 +1,1 @@
+"""Mynah learns how someone writes and posts in their voice."""
