@@ -1,0 +1,1 @@
+"""Conversions that exports and APIs share, so that a post is the same by either route."""
