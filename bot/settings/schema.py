@@ -21,12 +21,14 @@ class NetworkFacts(NamedTuple):
     server: str = ""
     # Reads and posts cost money, and even reading needs the credentials.
     billed: bool = False
+    # Who sees a post there; None where the owner chooses, and may add a content warning.
+    visibility: Visibility | None = "public"
 
 
 # Each name is also a module of `bot.platforms`.
 NETWORKS = {
-    "console": NetworkFacts("the console"),
-    "mastodon": NetworkFacts("Mastodon", ("mastodon_url", "mastodon_token"), "mastodon_url"),
+    "console": NetworkFacts("the console", visibility="private"),
+    "mastodon": NetworkFacts("Mastodon", ("mastodon_url", "mastodon_token"), "mastodon_url", visibility=None),
     "bluesky": NetworkFacts("Bluesky", ("bluesky_handle", "bluesky_password"), "bluesky_url"),
     "x": NetworkFacts("X", ("x_api_key", "x_api_secret", "x_access_token", "x_access_secret"), "x_url", True),
 }
@@ -36,7 +38,7 @@ def _setting(
     default: Any, parse: Callable[[str], Any] = str, *, own: bool = False, secret: bool = False
 ) -> Any:
     """An `own` setting is an account or address, which one of several bots never inherits."""
-    metadata = {"parse": parse, "own": own or secret, "secret": secret}
+    metadata = {"parse": parse, "own": own, "secret": secret}
     return field(default_factory=lambda: default, repr=not secret, metadata=metadata)
 
 
@@ -55,24 +57,26 @@ class Settings:
     file: Path | None = None
 
     sources: tuple[Address, ...] = _setting((), values.addresses, own=True)
-    source_tokens: Mapping[str, str] = _setting(MappingProxyType({}), values.server_tokens, secret=True)
+    source_tokens: Mapping[str, str] = _setting(
+        MappingProxyType({}), values.server_tokens, own=True, secret=True
+    )
     targets: tuple[str, ...] = _setting(("console",), _targets)
     owner: tuple[Address, ...] = _setting((), values.addresses, own=True)
 
     mastodon_url: str = _setting("", values.server_url, own=True)
-    mastodon_token: str = _setting("", values.token, secret=True)
+    mastodon_token: str = _setting("", values.token, own=True, secret=True)
     visibility: Visibility = _setting("unlisted", values.one_of("public", "unlisted", "private"))
     content_warning: str = _setting("")
 
     bluesky_handle: str = _setting("", lambda text: text.removeprefix("@"), own=True)
-    bluesky_password: str = _setting("", secret=True)
+    bluesky_password: str = _setting("", own=True, secret=True)
     bluesky_url: str = _setting("https://bsky.social", values.server_url, own=True)
     bluesky_directory_url: str = _setting("", values.server_url, own=True)
 
-    x_api_key: str = _setting("", values.token, secret=True)
-    x_api_secret: str = _setting("", values.token, secret=True)
-    x_access_token: str = _setting("", values.token, secret=True)
-    x_access_secret: str = _setting("", values.token, secret=True)
+    x_api_key: str = _setting("", values.token, own=True, secret=True)
+    x_api_secret: str = _setting("", values.token, own=True, secret=True)
+    x_access_token: str = _setting("", values.token, own=True, secret=True)
+    x_access_secret: str = _setting("", values.token, own=True, secret=True)
     x_url: str = _setting("https://api.x.com", values.server_url, own=True)
     x_monthly_reads: int = _setting(2000, values.whole_number(0, 10_000_000))
     x_monthly_posts: int = _setting(300, values.whole_number(0, 1_000_000))

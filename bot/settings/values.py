@@ -64,7 +64,8 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 
 
 def duration(text: str) -> timedelta:
-    part = r"(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)\s*"
+    units = "s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?"
+    part = rf"(\d{{1,9}}(?:\.\d+)?)\s*({units})\s*"
     if re.fullmatch(f"(?:{part})+", text.lower()):
         seconds = sum(float(count) * _UNITS[unit[0]] for count, unit in re.findall(part, text.lower()))
         if 1 <= seconds <= 366 * _UNITS["d"]:

@@ -1,0 +1,205 @@
+"""Connections, transactions and locks, on SQLite or PostgreSQL. Driver errors stop here."""
+
+import threading
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    StaticPool,
+    Table,
+    create_engine,
+    func,
+    inspect,
+    select,
+    text,
+)
+from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+
+from bot.errors import MynahError, UsageError
+from bot.store import tables
+from bot.store.folder import DATABASE_FILE, file_lock, make_private_folder
+
+# Long enough to outwait another process's import of a very large export.
+_BUSY_SECONDS = 300
+
+
+class StoreError(MynahError):
+    """The database could not be read or written. The transaction was rolled back."""
+
+
+class Database:
+    def __init__(self, engine: Engine, folder: Path | None) -> None:
+        self.engine = engine
+        self.folder = folder
+        self.is_sqlite = engine.dialect.name == "sqlite"
+        self._thread = threading.local()
+        # SQLite's own wait is a sleep and retry, which starves some of many threads.
+        self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    @property
+    def in_transaction(self) -> bool:
+        return getattr(self._thread, "connection", None) is not None
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """This thread's open transaction, or else a connection to read from."""
+        if self.in_transaction:
+            yield self._thread.connection
+            return
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (IntegrityError, ProgrammingError):
+            raise
+        except DBAPIError as error:
+            raise StoreError(self._explain(error)) from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """All or nothing. One opened inside another is part of it."""
+        if self.in_transaction:
+            yield self._thread.connection
+            return
+        with self._one_writer, self.connection() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._thread.connection = connection
+            try:
+                yield connection
+                connection.commit()
+            finally:
+                self._thread.connection = None
+
+    def rows(self, query: Executable, **values: Any) -> Sequence[Row[Any]]:
+        with self.connection() as connection:
+            return connection.execute(query, values).all()
+
+    def insert(self, table: Table) -> Any:
+        """An INSERT with `on_conflict_…`, which SQLAlchemy offers only by dialect."""
+        if self.is_sqlite:
+            from sqlalchemy.dialects import sqlite
+
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table)
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Waits for every other holder of the name who uses this database, on any machine."""
+        if self.is_sqlite:
+            with file_lock(self.folder, name) if self.folder else nullcontext():
+                yield
+            return
+        # Held by a transaction of its own, which ends with the block or with the process.
+        with self.connection() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+            yield
+
+    def scrub(self) -> bool:
+        """Empties SQLite's write-ahead log, where deleted text lingers. False if a reader was in the way."""
+        if not self.is_sqlite:
+            return True
+        with self._one_writer, self.connection() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout = 2000")
+            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        return not busy
+
+    def stored_format(self) -> str | None:
+        with self.connection() as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.scalar(text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
+
+    def _explain(self, error: DBAPIError) -> str:
+        reason = str(error.orig).strip().partition("\n")[0]
+        if not self.is_sqlite:
+            return f"PostgreSQL failed: {reason}. Check the server and MYNAH_DATABASE_URL."
+        damaged = "malformed" in reason or "not a database" in reason
+        fix = "Restore it from a backup, or move it away to start afresh" if damaged else None
+        return (
+            f"Cannot use {self.engine.url.database}: {reason}."
+            f" {fix or 'Nothing was lost. Check that the disk has space and that this user can write there'}."
+        )
+
+
+def open_database(url: str, data_dir: Path) -> Database:
+    """The database in today's format. Bots that name the same one share it."""
+    folder = data_dir.absolute()
+    with _opening:
+        return _open(url or f"sqlite:///{folder / DATABASE_FILE}", folder)
+
+
+def scratch_database() -> Database:
+    """Lives in memory, and is gone with the process."""
+    engine = create_engine("sqlite://", poolclass=StaticPool, connect_args={"check_same_thread": False})
+    tables.metadata.create_all(engine)
+    return Database(engine, None)
+
+
+_opening = threading.Lock()
+
+
+@cache
+def _open(url: str, data_dir: Path) -> Database:
+    make_private_folder(data_dir)
+    if url.startswith("sqlite"):
+        path = Path(url.removeprefix("sqlite:///")).absolute()
+        database = Database(_sqlite_engine(path), path.parent)
+    else:
+        database = Database(_postgresql_engine(url), None)
+    if database.stored_format() != tables.FORMAT:
+        from bot.store.migrations import upgrade
+
+        upgrade(database)
+    return database
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    import sqlite3
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        # Forgotten text is overwritten, and a recorded send survives a power cut.
+        connection.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
+        return connection
+
+    try:
+        if not path.exists():
+            path.touch(mode=0o600)
+        elif path.stat().st_mode & 0o077:
+            path.chmod(0o600)
+    except OSError as error:
+        raise StoreError(f"Cannot open {path}: {error.strerror}. Check who owns the data folder.") from None
+    url = URL.create("sqlite", database=str(path))
+    return create_engine(url, creator=connect, pool_size=4, max_overflow=-1, hide_parameters=True)
+
+
+def _postgresql_engine(url: str) -> Engine:
+    try:
+        return create_engine(
+            url,
+            pool_pre_ping=True,
+            max_overflow=-1,
+            hide_parameters=True,
+            connect_args={"connect_timeout": 20},
+        )
+    except ImportError:
+        raise UsageError(
+            "MYNAH_DATABASE_URL names PostgreSQL, whose driver is an extra."
+            " In Mynah's folder, run: pip install '.[postgres]'"
+        ) from None
+    except ValueError:
+        raise UsageError(
+            "MYNAH_DATABASE_URL is malformed. Percent-encode special characters in it."
+        ) from None
