@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,6 +86,8 @@ def load(file: Path | None, environ: Mapping[str, str] = os.environ, *, alone: b
     }
     settings = Settings(name=file.stem, file=file, **parsed) if file else Settings(**parsed)
     _check_together(settings)
+    if file and any(entry.text for key, entry in written.items() if key in _SECRET_FILES.values()):
+        _make_private(file)
     return settings
 
 
@@ -97,6 +100,14 @@ def secrets_of(settings: Settings) -> set[str]:
         for secret in ([value] if isinstance(value, str) else value.values())
         if secret and not secret.startswith("sqlite:")
     }
+
+
+def _make_private(file: Path) -> None:
+    # Only our own: another user's file may be readable on purpose, so that this process can read it.
+    with suppress(OSError):
+        stat = file.stat()
+        if stat.st_mode & 0o077 and stat.st_uid == os.geteuid():
+            file.chmod(stat.st_mode & 0o700)
 
 
 def _setting_of(key: str) -> str:

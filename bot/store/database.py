@@ -13,7 +13,6 @@ from sqlalchemy import (
     Connection,
     Engine,
     Executable,
-    Row,
     StaticPool,
     Table,
     create_engine,
@@ -79,9 +78,9 @@ class Database:
             finally:
                 self._thread.connection = None
 
-    def rows(self, query: Executable, **values: Any) -> Sequence[Row[Any]]:
+    def rows(self, query: Executable) -> Sequence[Any]:
         with self.connection() as connection:
-            return connection.execute(query, values).all()
+            return connection.execute(query).all()
 
     def insert(self, table: Table) -> Any:
         """An INSERT with `on_conflict_…`, which SQLAlchemy offers only by dialect."""

@@ -60,6 +60,15 @@ class Deliveries:
     def at_url(self, url: str) -> list[Delivery]:
         return self._read(deliveries.c.url == url) if url else []
 
+    def last_sent_at(self) -> datetime | None:
+        query = self._scope.select(deliveries, deliveries.c.tried_at).where(deliveries.c.state == "sent")
+        return next(iter(self._scope.scalars(query.order_by(deliveries.c.draft.desc()).limit(1))), None)
+
+    def ending_in(self, link: str) -> list[Delivery]:
+        """Those whose link ends in the same post id, since a browser may show another form of it."""
+        tail = link.rpartition("/")[2]
+        return self._read(deliveries.c.url.endswith(f"/{tail}", autoescape=True)) if "://" in link else []
+
     def _read(self, *conditions: Any) -> list[Delivery]:
         return sorted(
             Delivery(*row) for row in self._scope.rows(self._scope.select(deliveries).where(*conditions))

@@ -32,7 +32,9 @@ class Envelope:
     def from_json(cls, data: dict[str, Any]) -> "Envelope":
         author, notify = data["parent"]["author"], data["notify"]
         parent = Parent(**data["parent"] | {"author": author and Account(**author)})
-        return cls(**data | {"parent": parent, "notify": notify and Account(**notify)})
+        return cls(
+            data["target"], parent, data["visibility"], data["has_warning"], notify and Account(**notify)
+        )
 
 
 class Draft(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
 
 from bot.store import tables
 from bot.store.database import Database
@@ -35,7 +35,7 @@ class Scope:
         """The given columns of this bot's rows, or else all but `bot`."""
         return select(*columns or list(table.c)[1:]).where(table.c.bot == self.bot)
 
-    def rows(self, query: Select[Any]) -> Sequence[Row[Any]]:
+    def rows(self, query: Select[Any]) -> Sequence[Any]:
         return self.database.rows(query)
 
     def scalars(self, query: Select[Any]) -> list[Any]:

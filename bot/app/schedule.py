@@ -1,0 +1,107 @@
+"""The scheduled jobs, as the service and the workers see them."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from bot.app.fleet import Fleet
+from bot.app.status import next_post, obstacles, show_time
+from bot.app.wiring import Bot
+from bot.errors import MynahError
+from bot.jobs import JOBS, manners, run_if_due, trouble
+from bot.settings import NETWORKS, Settings
+from bot.store.agenda import due_jobs
+
+
+class Job(NamedTuple):
+    bot: str
+    name: str
+
+
+def enrol(bot: Bot) -> None:
+    """Puts a new or changed bot on the schedule, and says what it will do."""
+    settings = bot.settings
+    known = bot.store.agenda.all()
+    with bot.store.transaction():
+        failing = {key.partition(":")[0] for key in trouble.troubles(bot)}
+        trouble.start_afresh(bot)
+        # A restart alone is no reason to read a platform again, which on X costs money.
+        has_new_source = any(bot.store.sources.at(address) is None for address in settings.sources)
+        is_far_off = "harvest" in known and known["harvest"].due_at > bot.now() + settings.harvest_every
+        wanted = {
+            "post",
+            "reply",
+            *(["harvest"] if has_new_source or is_far_off or "harvest" in failing else []),
+        }
+        bot.store.agenda.wake([job for job in JOBS if job in wanted or job not in known], bot.now())
+    bot.log.info("%s", _introduction(bot))
+
+
+def due(fleet: Fleet) -> list[Job]:
+    now = datetime.now(UTC)
+    return [
+        Job(name, job)
+        for database, bots in fleet.by_database().items()
+        for name, job in due_jobs(database, now)
+        if name in bots
+    ]
+
+
+def run(fleet: Fleet, job: Job, is_stopping: Callable[[], bool] = bool) -> None:
+    bot = fleet.open(job.bot, eager=False)
+    bot.is_stopping = is_stopping
+    run_if_due(bot, job.name)
+
+
+def servers(settings: Settings, job: str) -> frozenset[str]:
+    """Those that the job may have to wait for."""
+
+    def server_of(network: str) -> str:
+        setting = NETWORKS[network].server
+        return str(getattr(settings, setting)) if setting else network
+
+    sources = {address.server or server_of(address.network) for address in settings.sources}
+    targets = set(map(server_of, settings.targets))
+    return frozenset() if job == "tidy" else frozenset(sources | targets)
+
+
+def why_none_can_post(fleet: Fleet) -> str:
+    """Empty if at least one bot can."""
+    reasons = list(fleet.broken.values())
+    for name in fleet.bots:
+        try:
+            found = obstacles(fleet.open(name))
+        except MynahError as error:
+            found = [str(error)]
+        if not found:
+            return ""
+        reasons += found
+    return f"No bot can post. {reasons[0] if reasons else 'None is configured.'}"
+
+
+def _introduction(bot: Bot) -> str:
+    settings = bot.settings
+    places = [
+        NETWORKS[target].title
+        + (f" ({getattr(settings, server)})" if (server := NETWORKS[target].server) else "")
+        for target in settings.targets
+    ]
+    mode = "Dry run, printing to" if settings.targets == ("console",) else "Live, posting to"
+    rhythm = f"at {settings.post_cron}" if settings.post_cron else f"every {_length(settings)}"
+    due_at = next_post(bot)
+    if manners.is_paused(bot):
+        upcoming = "It is paused; `mynah resume` lets it post again"
+    elif due_at > bot.now():
+        upcoming = f"Next post: {show_time(bot, due_at)}"
+    else:
+        upcoming = "Next post: now, or as soon as there are posts to learn from"
+    approval = " Only approved drafts go out." if settings.approval else ""
+    return f"{mode} {' and '.join(places)} {rhythm}. {upcoming}.{approval}"
+
+
+def _length(settings: Settings) -> str:
+    seconds = settings.post_every.total_seconds()
+    unit, size = next(
+        (u, s) for u, s in {"d": 86400, "h": 3600, "m": 60, "s": 1}.items() if s == 1 or not seconds % s
+    )
+    return f"{seconds / size:g}{unit}"

@@ -1,0 +1,40 @@
+"""Builds a bot from its settings. The only place that picks adapters and databases."""
+
+from functools import cache
+from pathlib import Path
+from random import Random
+
+from bot.jobs.context import Context as Bot
+from bot.platforms import network
+from bot.settings import Settings
+from bot.store import Store
+from bot.store.database import Database, open_database, scratch_database
+
+__all__ = ["Bot", "database_of", "open_bot", "scratch_bot"]
+
+
+def database_of(settings: Settings) -> Database:
+    return open_database(settings.database_url, settings.data_dir)
+
+
+def open_bot(settings: Settings, *, eager: bool = True, seed: int | None = None) -> Bot:
+    """Cheap, and meant for one job or request. Only the schedule is not `eager`."""
+    store = Store(database_of(settings), settings.name)
+    return _wire(settings, store, settings.data_dir / "index" / settings.name, eager, seed)
+
+
+def scratch_bot(settings: Settings, *, seed: int | None = None) -> Bot:
+    """A bot that keeps everything in memory."""
+    return _wire(settings, Store(scratch_database(), settings.name), None, True, seed)
+
+
+def _wire(settings: Settings, store: Store, index_folder: Path | None, eager: bool, seed: int | None) -> Bot:
+    return Bot(
+        settings,
+        store,
+        reader=cache(lambda address: network(address.network).reader(address, settings, store.notes)),
+        publisher=cache(lambda target: network(target).publisher(settings, store.notes)),
+        index_folder=index_folder,
+        random=Random(seed),
+        eager=eager,
+    )

@@ -1,0 +1,113 @@
+"""Commands that tell the owner how the bots are."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli import display
+from bot.cli.options import json_option, name_option
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from datetime import datetime
+
+    from bot.app.status import Status
+    from bot.app.wiring import Bot
+
+# With more bots than this, their indexes are not opened.
+_IN_FULL = 20
+
+
+@click.command(epilog="\b\nExamples:\n  mynah status\n  mynah status --bot alice --json")
+@json_option
+@name_option
+def status(name: str | None, as_json: bool) -> None:
+    """Show what each bot is doing, and why it is not posting."""
+    from bot.app import logs
+    from bot.app.fleet import Fleet
+    from bot.app.status import status as status_of
+
+    fleet = Fleet(only=name)
+    logs.start(fleet.host.log_level, is_service=False)
+    reports = []
+    for bot in map(fleet.open, fleet.bots):
+        report = status_of(bot, with_material=len(fleet.bots) <= _IN_FULL)
+        reports.append(asdict(report))
+        if not as_json:
+            click.secho(logs.safe(report.name), bold=True)
+            for label, text in _rows(bot, report):
+                click.echo(f"  {label:12} {logs.safe(text)}")
+    for broken, reason in fleet.broken.items():
+        reports.append({"name": broken, "posts": 0, "can_post": False, "why_not_posting": [reason]})
+        if not as_json:
+            click.echo(
+                f"{click.style(logs.safe(broken), bold=True)}\n  {'Not posting':12} {logs.safe(reason)}"
+            )
+    if as_json:
+        display.print_json({"bots": reports})
+    if name is None:
+        for unclaimed, posts in fleet.unclaimed().items():
+            display.say(
+                f"{display.counted(posts, 'post')} are stored for a bot called {unclaimed}, "
+                f"which has no settings. To use them, name its file {unclaimed}.env."
+            )
+
+
+def _rows(bot: Bot, report: Status) -> Iterator[tuple[str, str]]:
+    from bot.app.status import show_time
+
+    def when(moment: datetime | None) -> str:
+        return show_time(bot, moment) if moment else "never"
+
+    for reason in report.why_not_posting:
+        yield "Not posting", reason
+    for problem in report.problems:
+        yield "Problem", problem
+    yield "Posts to", ", ".join(report.targets)
+    yield "Last post", when(report.last_post)
+    if report.next_post:
+        yield "Next post", when(report.next_post)
+    for job, label in {"harvest": "Harvest", "reply": "Mentions"}.items():
+        if (run := report.runs.get(job)) and (
+            bot.settings.sources if job == "harvest" else bot.settings.replies
+        ):
+            yield label, f"last {when(run.last)}, next {when(run.next)}"
+    for source in report.sources:
+        of_all = f" of {source.claimed:,}" if source.claimed else ""
+        yield "Source", f"{source.name}: {source.posts:,}{of_all} posts. {source.problem}"
+    if (material := report.material) and report.posts:
+        left_out = f" (left out: {display.tallied(material.left_out)})" if material.left_out else ""
+        days = material.days_left
+        span = "over ten years" if days > 3650 else f"about {display.counted(round(days), 'day')}"
+        yield "Material", f"{material.usable:,} usable posts{left_out}"
+        yield (
+            "",
+            f"enough for roughly {display.counted(material.posts_left, 'more post')}: {span} at this pace",
+        )
+    if report.drafts_waiting or report.drafts_approved:
+        yield "Drafts", f"{report.drafts_waiting} waiting, {report.drafts_approved} approved"
+    if report.dropped:
+        yield "Dropped", display.tallied(report.dropped)
+    for network, use in report.billed.items():
+        reads = f"{use.reads:,} of {use.read_cap:,} reads ({use.reads_held_back:,} held back for checks)"
+        yield f"Billed by {network.upper()}", f"this month {reads}, {use.posts:,} of {use.post_cap:,} posts"
+
+
+@click.command(epilog="\b\nExample:\n  mynah health || systemctl restart mynah")
+@name_option
+def health(name: str | None) -> None:
+    """Exit 0 if the service runs and some bot can post, else 1."""
+    from bot.app.fleet import host_settings
+    from bot.app.health import problem
+
+    if found := problem(host_settings(name).data_dir):
+        display.say(found)
+        sys.exit(1)
+    print("ok")
+
+
+COMMANDS = [status, health]

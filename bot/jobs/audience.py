@@ -1,0 +1,42 @@
+"""Who will see a text on one target, and what is sent along with it."""
+
+from datetime import datetime
+from typing import NamedTuple, get_args
+
+from bot.jobs.context import Context
+from bot.models import Message, Visibility
+from bot.settings import NETWORKS, Settings
+from bot.store.drafts import Envelope
+
+# Fixed, because the mention's own warning would be someone else's words in the bot's mouth.
+REPLY_WARNING = "Reply to a post with a content warning"
+
+
+class Audience(NamedTuple):
+    target: str
+    visibility: Visibility
+    warning: str
+    envelope: Envelope | None = None
+
+    def message(self, text: str, key: str, created_at: datetime) -> Message:
+        parent, notify = (self.envelope.parent, self.envelope.notify) if self.envelope else (None, None)
+        return Message(text, key, created_at, self.visibility, self.warning, parent, notify)
+
+    def fits(self, ctx: Context, text: str) -> bool:
+        return ctx.publisher(self.target).fits(self.message(text, "", ctx.now()))
+
+
+def audiences(settings: Settings, envelope: Envelope | None = None) -> list[Audience]:
+    """Of a post, every target; of a reply, the one place that it answers."""
+    if envelope is None:
+        return [_usual(settings, target) for target in settings.targets]
+    usual = _usual(settings, envelope.target)
+    visibility = max(usual.visibility, envelope.visibility, key=get_args(Visibility).index)
+    warning = REPLY_WARNING if envelope.has_warning else usual.warning
+    return [Audience(envelope.target, visibility, warning, envelope)]
+
+
+def _usual(settings: Settings, target: str) -> Audience:
+    if fixed := NETWORKS[target].visibility:
+        return Audience(target, fixed, "")
+    return Audience(target, settings.visibility, settings.content_warning)

@@ -1,0 +1,88 @@
+"""Monthly caps on what a platform bills for. Use is counted before the request, so a crash hides none."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Literal
+
+from bot.errors import PlatformError, Refused
+from bot.jobs.context import Context
+from bot.jobs.timetable import Timetable
+from bot.settings import NETWORKS, key_of
+
+Use = Literal["reads", "posts"]
+
+# The least that X lets a request ask for.
+SMALLEST_READ = 5
+# A profile costs as much as two posts.
+PROFILE_READS = 2
+# Two originals to a post, and now and then a second try.
+READS_PER_CHECK = 3
+
+
+class Budget:
+    """Without limit where the platform is free."""
+
+    def __init__(self, ctx: Context, network: str) -> None:
+        self._ctx = ctx
+        self._network = network
+        self._store = ctx.ledger or ctx.store
+        self._prefix = f"billed:{network}:{ctx.now():%Y-%m}:"
+        self.is_billed = NETWORKS[network].billed
+
+    def cap(self, use: Use) -> int:
+        return int(getattr(self._ctx.settings, f"{self._network}_monthly_{use}"))
+
+    def used(self, use: Use) -> int:
+        return self._store.counters.under(self._prefix).get(use, 0)
+
+    def held_back(self) -> int:
+        """Reads kept for checking the originals behind the rest of this month's posts."""
+        if self._ctx.ledger or all(source.network != self._network for source in self._ctx.settings.sources):
+            return 0
+        now = self._ctx.now()
+        posts = Timetable(self._ctx.settings).turns_between(now, _next_month(now))
+        return min(posts * READS_PER_CHECK, self.cap("reads") * 3 // 4)
+
+    def spare_reads(self) -> int:
+        return self.cap("reads") - self.used("reads") - self.held_back() if self.is_billed else sys.maxsize
+
+    def page_size(self, wanted: int) -> int:
+        """How much a harvest or a poll may ask for."""
+        size = min(max(wanted, SMALLEST_READ), self.spare_reads())
+        if size < SMALLEST_READ:
+            raise self._spent(
+                "reads", "is used up, apart from what is held back for the check before each post"
+            )
+        return size
+
+    @contextmanager
+    def spend(self, use: Use, most: int) -> Iterator[Callable[[int], None]]:
+        """Counts `most`. The block may report what it really used; a failed request uses nothing."""
+        if not self.is_billed:
+            yield lambda _: None
+            return
+        with self._store.transaction():
+            if self.used(use) + most > self.cap(use):
+                raise self._spent(use, "is used up")
+            self.count(use, most)
+        try:
+            yield lambda used: self.count(use, used - most)
+        except PlatformError:
+            self.count(use, -most)
+            raise
+
+    def count(self, use: Use, amount: int) -> None:
+        if self.is_billed and amount:
+            self._store.counters.add({self._prefix + use: amount})
+
+    def _spent(self, use: Use, state: str) -> Refused:
+        return Refused(
+            f"This month's cap of {self.cap(use):,} {use} on {NETWORKS[self._network].title} {state}."
+            f" Wait for the 1st, or raise {key_of(f'{self._network}_monthly_{use}')}."
+        )
+
+
+def _next_month(now: datetime) -> datetime:
+    return (now.replace(day=1) + timedelta(days=32)).replace(day=1, hour=0, minute=0, second=0)

@@ -1,0 +1,97 @@
+"""Whether an account may be learned from. It is asked again at every harvest."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from bot.errors import PlatformError, Refused
+from bot.jobs.budget import PROFILE_READS, Budget
+from bot.jobs.context import Context
+from bot.jobs.forget import erase, restore
+from bot.models import Address, Profile
+from bot.store.sources import Source
+
+# Where profiles are billed, they are read no more often than this.
+BILLED_PROFILE_AGE = timedelta(hours=23)
+
+
+def admit(ctx: Context, address: Address) -> Source:
+    """The source behind the address, if it may be harvested; else its posts are erased and this raises."""
+    sources = ctx.store.sources
+    known = sources.at(address)
+    budget = Budget(ctx, address.network)
+    if known:
+        _refuse_if_forgotten(known)
+        is_fresh = known.profiled_at and abs(ctx.now() - known.profiled_at) < BILLED_PROFILE_AGE
+        if budget.is_billed and is_fresh and not (known.erased and ctx.eager):
+            if known.erased:
+                raise Refused(known.partial)
+            return known
+    with budget.spend("reads", PROFILE_READS):
+        profile = ctx.reader(address).profile()
+    _refuse_if_wrong_account(ctx, address, profile, known)
+
+    objection = objection_of(profile, address)
+    with ctx.store.transaction():
+        source = sources.ensure(profile.account.id)
+        if not source.erased and objection:
+            count = erase(ctx, source, "opted_out")
+            ctx.log.info("Erased the %d stored posts of %s.", count, address)
+        elif source.erased == "opted_out" and not objection:
+            source = restore(ctx, source)
+        source = sources.update(
+            source,
+            name=profile.account.handle,
+            address=address,
+            profile_ref=profile.ref,
+            partial=objection or profile.partial,
+            profiled_at=ctx.now(),
+            claimed=profile.post_count if source.listed is None else source.claimed,
+        )
+    _refuse_if_forgotten(source)
+    if objection:
+        raise Refused(objection)
+    return source
+
+
+def objection_of(profile: Profile, address: Address) -> str:
+    if profile.protected:
+        return f"{address} is protected, so it is never harvested. Remove it from MYNAH_SOURCES."
+    if profile.blocks_bot:
+        return f"{address} has blocked the bot, so it is not harvested. Remove it from MYNAH_SOURCES."
+    if profile.opt_out and not profile.invites_bot:
+        return (
+            f"{address} has {profile.opt_out}, so it is not harvested."
+            " To allow it, that account can follow the bot or name the bot in its profile."
+        )
+    return ""
+
+
+def _refuse_if_forgotten(source: Source) -> None:
+    if source.erased == "withdrawn":
+        raise Refused(
+            f'{source.address} told the bot "forget me", so it is not harvested.'
+            ' Remove it from MYNAH_SOURCES, unless it says "remember me".'
+        )
+    if source.erased == "forgotten":
+        raise Refused(
+            f"{source.address} was forgotten, so it is not harvested. Remove it from MYNAH_SOURCES,"
+            f" or run `mynah forget --source {source.id} --undo`."
+        )
+
+
+def _refuse_if_wrong_account(ctx: Context, address: Address, profile: Profile, known: Source | None) -> None:
+    if known and known.id != profile.account.id:
+        raise Refused(
+            f"{address} now belongs to another account than the one learned from, so it is not harvested."
+            " Put the author's new name in MYNAH_SOURCES."
+        )
+    own_id = None
+    if address.network in ctx.settings.targets:
+        # A bad token must not stop the harvest, and the bot's own posts are also known by their text.
+        with suppress(PlatformError):
+            own_id = ctx.account(address.network).id
+    if profile.account.id == own_id:
+        raise Refused(
+            f"{address} is the bot's own account, and a bot must not learn from itself."
+            " Name the author in MYNAH_SOURCES, and give the bot an account of its own."
+        )

@@ -1,0 +1,109 @@
+"""Brings in each source's new posts. One source's failure does not stop the others."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from itertools import count
+
+from bot.jobs import trouble
+from bot.jobs.budget import Budget
+from bot.jobs.consent import admit
+from bot.jobs.context import Context
+from bot.jobs.intake import Intake, Tally
+from bot.jobs.learn import learn
+from bot.jobs.recheck import sweep
+from bot.jobs.walk import PAGE_SIZE, Walk
+from bot.models import Address
+from bot.settings import NETWORKS
+
+# In the service, a long history is read in turns, so that other bots get theirs.
+PAGES_PER_TURN = 25
+
+
+def run(ctx: Context) -> datetime:
+    unfinished = False
+    with ctx.store.lock("harvest"):
+        for address in addresses(ctx):
+            intake = Intake(ctx)
+            unfinished |= _harvest(ctx, address, intake, _one_turn(ctx))
+            if intake.tally.added:
+                ctx.log.info("Learned %d new posts from %s.", intake.tally.added, address)
+    learn(ctx)
+    if unfinished:
+        return ctx.now()
+    # Spreads out the bots that started together.
+    jitter = min(ctx.settings.harvest_every / 10, timedelta(minutes=10)) * ctx.random.uniform(-1, 1)
+    return min([ctx.now() + ctx.settings.harvest_every + jitter, *trouble.next_retry(ctx, "harvest")])
+
+
+def harvest_all(ctx: Context, on_page: Callable[[Address, Tally], None]) -> dict[Address, Tally]:
+    """Every source to its end. Failures are among the bot's troubles afterwards."""
+    with ctx.store.lock("harvest"):
+        return {address: harvest_one(ctx, address, on_page) for address in addresses(ctx)}
+
+
+def harvest_one(
+    ctx: Context,
+    address: Address,
+    on_page: Callable[[Address, Tally], None],
+    *,
+    limit: int | None = None,
+    replies: bool = True,
+) -> Tally:
+    intake = Intake(ctx, replies=replies)
+
+    def is_enough() -> bool:
+        on_page(address, intake.tally)
+        return limit is not None and intake.tally.added >= limit
+
+    _harvest(ctx, address, intake, is_enough, min(limit or PAGE_SIZE, PAGE_SIZE))
+    return intake.tally
+
+
+def addresses(ctx: Context) -> list[Address]:
+    """The configured sources, then former ones whose posts are still in use and so still looked after."""
+    former = [
+        source.address
+        for source in ctx.store.sources.all()
+        if source.address and source.posts and source.address not in ctx.settings.sources
+    ]
+    return [*ctx.settings.sources, *(address for address in former if not NETWORKS[address.network].billed)]
+
+
+def problem_of(ctx: Context, address: Address) -> str:
+    found = trouble.troubles(ctx).get(_key(address))
+    return found.message if found else ""
+
+
+def _one_turn(ctx: Context) -> Callable[[], bool]:
+    pages = count(1)
+    return lambda: next(pages) >= PAGES_PER_TURN or ctx.is_stopping()
+
+
+def _key(address: Address) -> str:
+    return f"harvest:{address}"
+
+
+def _harvest(
+    ctx: Context, address: Address, intake: Intake, is_enough: Callable[[], bool], page_size: int = PAGE_SIZE
+) -> bool:
+    """True if it stopped early."""
+    if trouble.must_wait(ctx, _key(address)) or ctx.is_stopping():
+        return False
+    unfinished = False
+    with trouble.watch(ctx, _key(address)):
+        source = admit(ctx, address)
+        budget = Budget(ctx, address.network)
+        if budget.is_billed and source.cursor is None and not source.export_newest and not ctx.ledger:
+            ctx.log.info(
+                "The first harvest of %s reads up to %d posts this month, and each is billed. The account's"
+                " archive has all of its posts for nothing: `mynah import ARCHIVE.zip`.",
+                address,
+                max(0, min(budget.spare_reads(), source.claimed or budget.spare_reads())),
+            )
+        if address in ctx.settings.sources:
+            unfinished = Walk(ctx, source, address, intake).advance(is_enough, page_size)
+        if source.cursor and not unfinished and not budget.is_billed:
+            sweep(ctx, source, intake)
+    if intake.tally.added:
+        ctx.store.agenda.wake(["post"], ctx.now())
+    return unfinished

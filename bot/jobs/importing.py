@@ -1,0 +1,54 @@
+"""Stores the posts of exports and files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
+
+from bot.archives import ImportOptions, open_export
+from bot.jobs.context import Context
+from bot.jobs.intake import Intake, Tally
+from bot.models import Post
+
+_BATCH = 10_000
+
+# Given a file, returns what to call with its bytes read and its bytes in all.
+Progress = Callable[[Path], Callable[[int, int], None]]
+
+
+def import_files(
+    ctx: Context,
+    paths: Sequence[Path],
+    options: ImportOptions,
+    *,
+    progress: Progress | None = None,
+    limit: int | None = None,
+    replies: bool = True,
+) -> Tally:
+    """All of the files or, if one is broken, none. `limit` is the most posts to keep from each."""
+    intake = Intake(ctx, replies=replies)
+    sources = ctx.store.sources
+    with ctx.store.transaction():
+        for path in paths:
+            with open_export(path, options, progress(path) if progress else None) as export:
+                for batch in _batches(export.posts, intake.tally, limit):
+                    for source_id, group in groupby(batch, attrgetter("source")):
+                        _add(ctx, intake, source_id or export.source, export.handle, list(group))
+                source = sources.get(export.source)
+                if source and not source.erased and export.network and export.newest:
+                    sources.update(source, export_network=export.network, export_newest=export.newest)
+        ctx.store.agenda.wake(["post"], ctx.now())
+    return intake.tally
+
+
+def _batches(posts: Iterator[Post], tally: Tally, limit: int | None) -> Iterator[list[Post]]:
+    enough = None if limit is None else tally.added + limit
+    while batch := list(islice(posts, _BATCH if enough is None else min(_BATCH, enough - tally.added))):
+        yield batch
+
+
+def _add(ctx: Context, intake: Intake, source_id: str, name: str, posts: list[Post]) -> None:
+    source = ctx.store.sources.ensure(source_id, name)
+    if source.erased:
+        posts = [post._replace(withheld=source.erased) for post in posts]
+    intake.add(source, posts)

@@ -1,0 +1,93 @@
+"""Decides which posts are stored. Harvests and imports both come through here."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from bot.jobs.context import Context
+from bot.jobs.forget import unlearn
+from bot.models import Post
+from bot.store.sources import Source
+from bot.text import fingerprint, sanitise
+
+MAX_POST_CHARACTERS = 100_000
+
+
+@dataclass
+class Tally:
+    read: int = 0
+    added: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    # Stored posts that turned out to be edited, and gone or no longer public.
+    updated: int = 0
+    removed: int = 0
+
+
+class Intake:
+    def __init__(self, ctx: Context, *, replies: bool = True) -> None:
+        self._ctx = ctx
+        self._replies = replies
+        self._published = ctx.store.drafts.published_fingerprints()
+        self.tally = Tally()
+
+    def add(self, source: Source, posts: Sequence[Post]) -> None:
+        """Stores the new posts, and leaves those already stored as they are."""
+        self.tally.read += len(posts)
+        outcomes = self._ctx.store.originals.add(source.number, self._keep(posts, self.tally.skipped))
+        self.tally.added += outcomes.pop("added")
+        self.tally.skipped += outcomes
+
+    def refresh(self, posts: Sequence[Post]) -> bool:
+        """Brings stored posts in line with what the platform shows now. True if any differed."""
+        store = self._ctx.store
+        stored = store.originals.with_ids([post.id for post in posts])
+        current = {post.id: post for post in self._keep((p for p in posts if p.id in stored), Counter())}
+        outdated = [
+            old
+            for old in stored.values()
+            if (new := current.get(old.id)) is None
+            or (new.text, new.visibility == "unlisted") != (old.text, old.unlisted)
+        ]
+        if not outdated:
+            return False
+        with store.transaction():
+            unlearn(self._ctx, outdated)
+            # Else an older export would bring back what has since been hidden.
+            store.originals.bar([old.id for old in outdated if old.id not in current])
+            for old in outdated:
+                if old.id in current:
+                    store.originals.add(old.source, [current[old.id]])
+        edited = sum(old.id in current for old in outdated)
+        self.tally.updated += edited
+        self.tally.removed += len(outdated) - edited
+        return True
+
+    def _keep(self, posts: Iterable[Post], skipped: Counter[str]) -> list[Post]:
+        kept = []
+        for post in posts:
+            text = sanitise(post.text)
+            if reason := self._reason_to_skip(post, text):
+                skipped[reason] += 1
+            else:
+                kept.append(post if text == post.text else post._replace(text=text))
+        return kept
+
+    def _reason_to_skip(self, post: Post, text: str) -> str:
+        if post.visibility not in ("public", "unlisted"):
+            return "not_public"
+        if post.is_repost:
+            return "repost"
+        if post.withheld:
+            return post.withheld
+        if post.has_warning:
+            return "content_warning"
+        if post.is_reply and not self._replies:
+            return "reply"
+        if not text:
+            return "empty"
+        if len(text) > MAX_POST_CHARACTERS:
+            return "too_long"
+        exclude = self._ctx.settings.exclude
+        if exclude and exclude.search(text):
+            return "excluded"
+        return "own_post" if self._published and fingerprint(text) in self._published else ""

@@ -1,0 +1,53 @@
+"""Keeps the chain's index level with the store, at a cost that follows what has changed."""
+
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+
+from bot.chain import Chain
+from bot.errors import DamagedIndex, MynahError
+from bot.jobs.context import Context
+from bot.store.folder import file_lock
+
+
+def learn(ctx: Context, *, thorough: bool = False) -> Chain:
+    """The chain of every stored post. `thorough` also checks its files and purges forgotten words."""
+    folder = ctx.index_folder
+    if not thorough:
+        try:
+            chain = Chain(folder)
+            if chain.mark == ctx.store.originals.journal.mark():
+                return chain
+        except DamagedIndex:
+            pass
+    try:
+        with file_lock(ctx.settings.data_dir, f"{folder.name}.index") if folder else nullcontext():
+            try:
+                return _catch_up(ctx, folder, thorough)
+            except DamagedIndex as error:
+                ctx.log.warning("Rebuilding the index from the stored posts: %s", error)
+                if folder:
+                    shutil.rmtree(folder)
+                return _catch_up(ctx, folder, thorough=False)
+    except OSError as error:
+        raise MynahError(
+            f"Cannot write the index in {folder}: {error.strerror or error}. The posts are safe."
+            " Check that the disk has space and that this user can write there."
+        ) from None
+
+
+def _catch_up(ctx: Context, folder: Path | None, thorough: bool) -> Chain:
+    originals = ctx.store.originals
+    if folder:
+        folder.parent.mkdir(mode=0o700, exist_ok=True)
+    chain = Chain(folder)
+    if thorough:
+        chain.verify()
+    backlog = originals.journal.since(chain.mark)
+    if backlog is None:
+        raise DamagedIndex("it was made from another database, or is too far behind this one.")
+    if backlog.mark != chain.mark:
+        chain.update(originals.to_learn(backlog.after, backlog.last), backlog.removed, backlog.mark)
+    if thorough:
+        chain.purge()
+    return chain

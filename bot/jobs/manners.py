@@ -1,0 +1,73 @@
+"""When the bot holds its tongue: pauses, "stop", and the caps that end every conversation."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Literal
+
+from bot.jobs.context import Context
+from bot.store.inbox import Received
+
+Command = Literal["", "stop", "start", "forget me", "remember me", "delete"]
+
+_COMMANDS: dict[Command, str] = {
+    "stop": r"(stop )*stop( (it|that|this|now|(reply|respond|answer|talk|mention|tagg)ing( to)?( me)?))*"
+    r"|unsubscribe|opt out|shut up|go away|leave me alone|(do not|dont) (reply|respond|talk)( to me)?",
+    "start": r"start( again| replying( to me)?)?",
+    "forget me": r"forget (about )?me",
+    "remember me": r"remember me",
+    "delete": r"delete( (this|that|it)( post| one)?)?",
+}
+_COURTESIES = {"please", "pls", "plz", "thanks", "thank", "you", "bot", "ok", "okay", "hey", "hi", "just"}
+_PAUSED = "paused"
+
+
+def command_in(text: str) -> Command:
+    """A message is a command when it says that and nothing else, so "the bus stop" is none."""
+    bare = re.sub(r"@\S+|['’]", "", text[:2000]).casefold()
+    said = " ".join(word for word in re.findall(r"[^\W_]+", bare) if word not in _COURTESIES)
+    return next((command for command, form in _COMMANDS.items() if re.fullmatch(form, said)), "")
+
+
+def is_paused(ctx: Context) -> bool:
+    return bool(ctx.store.notes.get(_PAUSED))
+
+
+def set_paused(ctx: Context, paused: bool) -> None:
+    with ctx.store.transaction():
+        ctx.store.notes.put(_PAUSED, paused)
+        ctx.store.agenda.wake(["post", "reply"], ctx.now())
+
+
+def has_said_stop(ctx: Context, account_id: str) -> bool:
+    return bool(ctx.store.notes.get(f"stop:{account_id}"))
+
+
+def set_stop(ctx: Context, account_id: str, stop: bool) -> None:
+    if stop:
+        ctx.store.notes.put(f"stop:{account_id}", True)
+    else:
+        ctx.store.notes.drop(f"stop:{account_id}")
+
+
+def has_had_enough(ctx: Context, mention: Received) -> bool:
+    """Its sender or its thread is to get no answer, now or later."""
+    settings, inbox = ctx.settings, ctx.store.inbox
+    today = inbox.answered_since(ctx.now() - timedelta(days=1))
+    return (
+        has_said_stop(ctx, mention.sender)
+        or len(inbox.answered_in(mention.thread)) >= settings.replies_per_thread
+        or sum(other.sender == mention.sender for other in today) >= settings.replies_per_account
+    )
+
+
+def next_reply_at(ctx: Context) -> datetime:
+    """Keeps the gap between replies and the hourly cap."""
+    now, settings, hour = ctx.now(), ctx.settings, timedelta(hours=1)
+    answered = ctx.store.inbox.answered_since(now - max(hour, settings.reply_gap))
+    times = sorted(
+        mention.answered_at for mention in answered if mention.answered_at and mention.answered_at <= now
+    )
+    waits = [times[-1] + settings.reply_gap] if times else []
+    if len(times) >= settings.replies_per_hour:
+        waits.append(times[-settings.replies_per_hour] + hour)
+    return max([now, *waits])

@@ -1,0 +1,102 @@
+"""Notices what the author has deleted, edited or hidden. Only a certain answer removes anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from bot.errors import PlatformError, Refused
+from bot.jobs import trouble
+from bot.jobs.budget import Budget
+from bot.jobs.context import Context
+from bot.jobs.forget import unlearn
+from bot.jobs.intake import Intake
+from bot.models import Piece
+from bot.store.originals import Stored
+from bot.store.sources import Source
+
+SWEEP_SIZE = 100
+SWEEP_EVERY = timedelta(hours=4)
+
+KEEP_ADVICE = "If the posts are gone for good and you want to keep using them, set MYNAH_KEEP_DELETED=true."
+
+
+@dataclass
+class Findings:
+    # An original was gone or different, and the store now agrees.
+    changed: bool = False
+    # Numbers of the sources and originals that gave no certain answer.
+    silent_sources: set[int] = field(default_factory=set)
+    doubtful: set[int] = field(default_factory=set)
+
+    @property
+    def is_confirmed(self) -> bool:
+        return not (self.changed or self.silent_sources or self.doubtful)
+
+
+def confirm(ctx: Context, pieces: Sequence[Piece]) -> Findings:
+    """Whether the originals behind a draft still stand as they were learned."""
+    numbers = list({piece.original for piece in pieces})
+    posts = ctx.store.originals.numbered(numbers).values()
+    findings = Findings(changed=len(posts) < len(numbers))
+    for source in ctx.store.sources.all():
+        its_posts = [post for post in posts if post.source == source.number and post.ref]
+        if its_posts and source.address and not findings.changed:
+            _confirm_source(ctx, source, its_posts, findings)
+    if ctx.settings.keep_deleted:
+        return Findings(findings.changed)
+    return findings
+
+
+def sweep(ctx: Context, source: Source, intake: Intake) -> None:
+    """Checks the next few stored posts, and so all of them in time."""
+    key, now = f"swept:{source.number}", ctx.now().timestamp()
+    if not ctx.eager and abs(now - (ctx.store.notes.get(key) or 0)) < SWEEP_EVERY.total_seconds():
+        return
+    posts = ctx.store.originals.checkable(source.number, source.swept_to, SWEEP_SIZE)
+    if len(posts) < SWEEP_SIZE and source.swept_to:
+        again = ctx.store.originals.checkable(source.number, 0, SWEEP_SIZE - len(posts))
+        posts += [post for post in again if post.number <= source.swept_to]
+    # In small steps, so that one failed request does not undo the others.
+    for start in range(0, len(posts), 20):
+        if ctx.is_stopping():
+            return
+        step = posts[start : start + 20]
+        _compare(ctx, source, step, intake, Findings())
+        with ctx.store.transaction():
+            ctx.store.sources.update(source, swept_to=step[-1].number)
+            ctx.store.notes.put(key, now)
+
+
+def _confirm_source(ctx: Context, source: Source, posts: list[Stored], findings: Findings) -> None:
+    key = f"check:{source.address}"
+    if trouble.must_wait(ctx, key):
+        findings.silent_sources.add(source.number)
+        return
+    try:
+        _compare(ctx, source, posts, Intake(ctx), findings)
+    except PlatformError as error:
+        findings.silent_sources.add(source.number)
+        error.args = (f"Cannot check that the posts of {source.address} are still public. {error}",)
+        trouble.note(ctx, key, error)
+    else:
+        trouble.clear(ctx, key)
+
+
+def _compare(ctx: Context, source: Source, posts: list[Stored], intake: Intake, findings: Findings) -> None:
+    assert source.address
+    budget = Budget(ctx, source.address.network)
+    if budget.is_billed and not ctx.settings.has_account(source.address.network):
+        raise Refused("The bot no longer has keys for that platform.")
+    with budget.spend("reads", len(posts)):
+        current = ctx.reader(source.address).look_up(source.profile_ref, [post.ref for post in posts])
+    findings.doubtful |= {post.number for post in posts if post.ref not in current}
+    gone = [post for post in posts if post.ref in current and current[post.ref] is None]
+    if gone and not ctx.settings.keep_deleted:
+        with ctx.store.transaction():
+            unlearn(ctx, gone)
+            ctx.store.originals.bar([post.id for post in gone])
+        intake.tally.removed += len(gone)
+        ctx.log.info("Unlearned %d deleted posts of %s.", len(gone), source.address)
+        findings.changed = True
+    standing = [found._replace(id=post.id) for post in posts if (found := current.get(post.ref))]
+    findings.changed |= intake.refresh(standing)

@@ -1,0 +1,113 @@
+"""Answers waiting mentions, through the same composer, approval and outbox as a post."""
+
+from datetime import datetime, timedelta
+
+from bot.jobs import outbox, trouble
+from bot.jobs.audience import audiences
+from bot.jobs.context import Context
+from bot.jobs.listen import listen, networks
+from bot.jobs.manners import has_had_enough, is_paused, next_reply_at
+from bot.jobs.timetable import Timetable
+from bot.jobs.write import Writer
+from bot.store.deliveries import Delivery
+from bot.store.drafts import Draft
+from bot.store.inbox import Received
+from bot.text import fingerprint
+
+MAX_WAITING_DRAFTS = 20
+# With replies off only commands are expected, and a thousand bots may be polling one server.
+COMMANDS_ONLY_FACTOR = 5
+
+
+def run(ctx: Context) -> datetime:
+    if not networks(ctx):
+        return ctx.now() + timedelta(days=1)
+    reply_once(ctx)
+    settings, now = ctx.settings, ctx.now()
+    every = settings.mentions_every * (1 if settings.replies else COMMANDS_ONLY_FACTOR)
+    times = [now + every * ctx.random.uniform(0.9, 1.1), *trouble.next_retry(ctx, "reply", "answer")]
+    if ctx.store.inbox.waiting() and (turn := next_reply_at(ctx)) > now:
+        times.append(turn)
+    return min(times)
+
+
+def reply_once(ctx: Context) -> list[Delivery]:
+    """Reads the mentions, obeys commands, and sends the next reply if it is time for one."""
+    with ctx.store.lock("inbox"):
+        listen(ctx)
+    is_silent = not ctx.settings.replies or is_paused(ctx) or Timetable(ctx.settings).quiet_until(ctx.now())
+    with ctx.store.lock("outbox"):
+        sent = outbox.flush(ctx, sending=[] if is_silent else ["reply"])
+        if is_silent or sent or trouble.must_wait(ctx, "answer"):
+            return sent
+        draft = None
+        with trouble.watch(ctx, "answer"):
+            draft = _release_next(ctx)
+        return outbox.flush(ctx, sending=["reply"], fresh=draft) if draft else []
+
+
+def _release_next(ctx: Context) -> Draft | None:
+    store = ctx.store
+    # One reply at a time to each network, so that an outage ends without a burst.
+    owed = (store.drafts.get(delivery.draft) for delivery in store.deliveries.open())
+    busy = {draft.envelope.target for draft in owed if draft and draft.kind == "reply" and draft.envelope}
+    for mention in store.inbox.waiting():
+        if mention.command or mention.network in busy:
+            continue
+        draft = _draft_for(ctx, mention)
+        is_unwanted = mention.network not in ctx.settings.targets or (draft and draft.state == "rejected")
+        if is_unwanted or has_had_enough(ctx, mention):
+            with store.transaction():
+                store.inbox.set_state(mention, "ignored")
+                if draft and draft.state != "rejected":
+                    store.drafts.update(draft, state="discarded")
+        elif draft is None and ctx.settings.approval:
+            if len(store.drafts.unreleased()) < MAX_WAITING_DRAFTS:
+                _write(ctx, mention)
+        elif next_reply_at(ctx) <= ctx.now() and (released := _release(ctx, mention, draft)):
+            return released
+    return None
+
+
+def _draft_for(ctx: Context, mention: Received) -> Draft | None:
+    for draft in ctx.store.drafts.in_thread(mention.thread):
+        is_its = draft.envelope and draft.envelope.parent.ref == mention.ref
+        if is_its and draft.state in ("waiting", "ready", "rejected"):
+            return draft
+    return None
+
+
+def _release(ctx: Context, mention: Received, draft: Draft | None) -> Draft | None:
+    audience = audiences(ctx.settings, mention.envelope)
+    if draft is None:
+        draft = _write(ctx, mention)
+    elif ctx.settings.approval and not draft.approved:
+        return None
+    elif (verdict := Writer(ctx, audience).judge(draft)).outcome != "fine":
+        if verdict.outcome == "never":
+            ctx.store.drafts.update(draft, state="discarded")
+        return None
+    with ctx.store.transaction():
+        if not outbox.release(ctx, draft, audience):
+            return None
+        ctx.store.inbox.set_state(mention, "answered", ctx.now())
+    return draft
+
+
+def _write(ctx: Context, mention: Received) -> Draft:
+    settings = ctx.settings
+    earlier = [word for other in ctx.store.inbox.answered_in(mention.thread)[::-1] for word in other.subjects]
+    composition = Writer(ctx, audiences(settings, mention.envelope)).confirmed(
+        lambda composer: composer.reply(
+            " ".join(mention.subjects), style=settings.style, order=settings.order, earlier=earlier
+        )
+    )
+    return ctx.store.drafts.add(
+        "reply",
+        "waiting" if settings.approval else "ready",
+        composition,
+        fingerprint(composition.text),
+        ctx.now(),
+        envelope=mention.envelope,
+        thread=mention.thread,
+    )

@@ -1,0 +1,36 @@
+"""Housekeeping: forgotten text leaves the disk, the index is checked, old mentions go."""
+
+from datetime import datetime, timedelta
+
+from bot.jobs.context import Context
+from bot.jobs.forget import NEEDS_SCRUB
+from bot.jobs.learn import learn
+
+# Older mentions are ignored, so their records are not needed to spot repeats.
+MENTION_MEMORY = timedelta(days=30)
+
+
+def run(ctx: Context) -> datetime:
+    ctx.store.inbox.prune(ctx.now() - 2 * MENTION_MEMORY)
+    is_clean = scrub(ctx)
+    # Random, so that many bots started together do not all do this together.
+    return ctx.now() + (timedelta(hours=ctx.random.uniform(12, 24)) if is_clean else timedelta(minutes=1))
+
+
+def scrub(ctx: Context) -> bool:
+    owed = ctx.store.notes.get(NEEDS_SCRUB)
+    learn(ctx, thorough=True)
+    if owed is None:
+        return True
+    if not ctx.store.database.scrub():
+        return False
+    with ctx.store.transaction():
+        if ctx.store.notes.get(NEEDS_SCRUB) == owed:
+            ctx.store.notes.drop(NEEDS_SCRUB)
+    return True
+
+
+def scrub_if_owed(ctx: Context) -> None:
+    """For owners who run single commands, and so have no service to do it."""
+    if ctx.store.notes.get(NEEDS_SCRUB) is not None:
+        scrub(ctx)

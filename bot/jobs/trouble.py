@@ -1,0 +1,96 @@
+"""Remembers what is failing, so that jobs back off, say it once, and `status` can show it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from bot.errors import MynahError, NoSuchAccount, RateLimited, Refused, UsageError
+from bot.jobs.context import Context
+from bot.store.agenda import CLOCK_SLACK
+
+FIRST_WAIT = timedelta(seconds=30)
+LONGEST_WAIT = timedelta(minutes=15)
+_PREFIX = "trouble:"
+
+# It may pass by itself; the platform has named a time; it lasts until the owner acts.
+Kind = Literal["passing", "limited", "lasting"]
+
+
+class Trouble(NamedTuple):
+    kind: Kind
+    message: str
+    failures: int
+    since: datetime
+    noted_at: datetime
+    retry_at: datetime
+
+
+def troubles(ctx: Context) -> dict[str, Trouble]:
+    """By key: `write`, or an activity and its object, such as `post:mastodon` or `harvest:x:alice`."""
+    return {
+        key: Trouble(kind, message, failures, *(datetime.fromtimestamp(at, UTC) for at in times))
+        for key, (kind, message, failures, *times) in ctx.store.notes.under(_PREFIX).items()
+    }
+
+
+def must_wait(ctx: Context, key: str) -> Trouble | None:
+    trouble = troubles(ctx).get(key)
+    if trouble is None or (ctx.eager and trouble.kind != "limited"):
+        return None
+    return trouble if trouble.noted_at - CLOCK_SLACK <= ctx.now() < trouble.retry_at else None
+
+
+def next_retry(ctx: Context, *activities: str) -> list[datetime]:
+    return [
+        trouble.retry_at
+        for key, trouble in troubles(ctx).items()
+        if key.partition(":")[0] in activities and trouble.retry_at > ctx.now()
+    ]
+
+
+@contextmanager
+def watch(ctx: Context, key: str) -> Iterator[None]:
+    """Notes an expected error under the key and swallows it. Success clears the key."""
+    try:
+        yield
+    except MynahError as error:
+        note(ctx, key, error)
+    else:
+        clear(ctx, key)
+
+
+def note(ctx: Context, key: str, error: MynahError) -> None:
+    now, known = ctx.now(), troubles(ctx)
+    earlier = known.get(key)
+    failures = earlier.failures + 1 if earlier else 1
+    kind: Kind = "lasting" if isinstance(error, Refused | NoSuchAccount | UsageError) else "passing"
+    wait = LONGEST_WAIT if kind == "lasting" else FIRST_WAIT * 2 ** min(failures - 1, 10)
+    retry_at = now + min(wait, LONGEST_WAIT, _rhythm(ctx, key))
+    if isinstance(error, RateLimited):
+        kind, retry_at = "limited", max(error.until, now + timedelta(seconds=1))
+    message = ctx.redact(str(error))
+    # By hand, the command reports what failed.
+    if not ctx.eager and all(trouble.message != message for trouble in known.values()):
+        ctx.log.warning("%s", message)
+    times = (earlier.since if earlier else now, now, retry_at)
+    ctx.store.notes.put(_PREFIX + key, [kind, message, failures, *(at.timestamp() for at in times)])
+
+
+def clear(ctx: Context, key: str) -> None:
+    if ctx.store.notes.get(_PREFIX + key):
+        ctx.log.info("Working again: %s.", key.replace(":", " ", 1))
+        ctx.store.notes.drop(_PREFIX + key)
+
+
+def start_afresh(ctx: Context) -> None:
+    """After a restart or a change of settings, everything but a rate limit deserves a try at once."""
+    for key, trouble in troubles(ctx).items():
+        if trouble.kind != "limited":
+            ctx.store.notes.drop(_PREFIX + key)
+
+
+def _rhythm(ctx: Context, key: str) -> timedelta:
+    """A retry never waits longer than the activity's ordinary turn."""
+    is_harvest = key.startswith("harvest:")
+    return ctx.settings.harvest_every if is_harvest else ctx.settings.post_every

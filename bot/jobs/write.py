@@ -1,0 +1,148 @@
+"""Sets the composer up for a bot. Previews, posts and replies are all written through here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bot.chain import Chain
+from bot.compose import Composer, History, Rules
+from bot.errors import MynahError, PlatformError
+from bot.jobs import recheck, trouble
+from bot.jobs.audience import Audience
+from bot.jobs.context import Context
+from bot.jobs.learn import learn
+from bot.models import Composition
+from bot.store.drafts import Draft
+from bot.text import WordList, load_blocklist, load_sensitive
+
+# The note that holds the words which the owner has banned from the page.
+BANNED = "banned"
+# How many of the latest pieces count as recently used.
+MEMORY = 4000
+# Each try may cost a look-up of its originals.
+MAX_TRIES = 12
+
+
+class NothingToSay(MynahError):
+    """No candidate passed. The message says why."""
+
+
+class Verdict(NamedTuple):
+    outcome: Literal["fine", "later", "never"]
+    reason: str = ""
+
+
+def blocklist(ctx: Context) -> WordList:
+    return load_blocklist(ctx.settings.blocklist).plus(ctx.store.notes.get(BANNED) or [])
+
+
+def reachable(ctx: Context, audiences: Sequence[Audience]) -> list[Audience]:
+    """Those whose length limit is known. Mastodon's is asked of the server the first time."""
+    known = []
+    for audience in audiences:
+        key = f"post:{audience.target}"
+        try:
+            audience.fits(ctx, "?")
+        except PlatformError as error:
+            trouble.note(ctx, key, error)
+        else:
+            known.append(audience)
+    return known
+
+
+class Writer:
+    def __init__(
+        self,
+        ctx: Context,
+        audiences: Sequence[Audience],
+        chain: Chain | None = None,
+        *,
+        any_length: bool = False,
+    ) -> None:
+        """`any_length` is for estimates, since a length limit may take a request to find out."""
+        self._ctx = ctx
+        self._rules = Rules(
+            blocklist=blocklist(ctx),
+            sensitive=load_sensitive(ctx.settings.sensitive),
+            fits=lambda text: any_length or all(audience.fits(ctx, text) for audience in audiences),
+            hashtags=ctx.settings.hashtags,
+            public_only=any(audience.visibility == "public" for audience in audiences),
+        )
+        self._chain = chain or learn(ctx)
+
+    def composer(
+        self, *, is_repeat: Callable[[str], bool] | None = None, used: Sequence[int] = ()
+    ) -> Composer:
+        drafts = self._ctx.store.drafts
+        history = History(is_repeat or drafts.has_fingerprint, [*drafts.recent_originals(MEMORY), *used])
+        return Composer(
+            self._chain, self._rules, history, np.random.default_rng(self._ctx.random.getrandbits(64))
+        )
+
+    def post(self, composer: Composer) -> Composition | None:
+        settings = self._ctx.settings
+        return next(composer.write(1, style=settings.style, order=settings.order), None)
+
+    def confirmed(self, write: Callable[[Composer], Composition | None]) -> Composition:
+        """A composition whose originals have just been seen to stand, unchanged and public."""
+        ctx = self._ctx
+        for _ in range(MAX_TRIES):
+            composer = self.composer()
+            composition = write(composer)
+            ctx.store.counters.add({f"dropped:{name}": count for name, count in composer.dropped.items()})
+            ctx.log.debug("Candidates dropped: %s", dict(composer.dropped))
+            if composition is None:
+                break
+            findings = recheck.confirm(ctx, composition.pieces)
+            if findings.is_confirmed:
+                return composition
+            if findings.changed:
+                self._chain = learn(ctx)
+            self._rules = replace(
+                self._rules,
+                avoid_sources=self._rules.avoid_sources | findings.silent_sources,
+                avoid_originals=self._rules.avoid_originals | findings.doubtful,
+            )
+        if composition or self._rules.avoid_sources or self._rules.avoid_originals:
+            raise NothingToSay(
+                "Waiting, because the originals behind each draft are gone or cannot be checked with their"
+                f" platform just now. {recheck.KEEP_ADVICE}"
+            )
+        raise NothingToSay(why_not(ctx, composer))
+
+    def objection(self, draft: Draft) -> str:
+        """Why today's filters and settings no longer allow a draft, or nothing."""
+        drafts = self._ctx.store.drafts
+        originals = self._ctx.store.originals.numbered([piece.original for piece in draft.pieces]).values()
+        if not draft.text:
+            return "an original was forgotten"
+        if self._rules.public_only and any(post.unlisted for post in originals):
+            return "an original is unlisted"
+        if any(self._rules.sensitive.matches(post.text) for post in originals):
+            return "an original is on a sensitive subject"
+        composer = self.composer(is_repeat=lambda digest: drafts.has_fingerprint(digest, besides=draft.id))
+        return (name := composer.check(draft.text)) and f"it fails the {name.replace('_', ' ')} filter"
+
+    def judge(self, draft: Draft) -> Verdict:
+        """Whether a draft that has waited may go out now."""
+        if objection := self.objection(draft):
+            return Verdict("never", objection)
+        findings = recheck.confirm(self._ctx, draft.pieces)
+        if findings.changed:
+            return Verdict("never", "an original was deleted or edited")
+        return (
+            Verdict("fine") if findings.is_confirmed else Verdict("later", "its originals cannot be checked")
+        )
+
+
+def why_not(ctx: Context, composer: Composer) -> str:
+    if any(source.posts for source in ctx.store.sources.all()):
+        return composer.why_not()
+    if ctx.settings.sources:
+        return "There are no posts to learn from yet. `mynah harvest` fetches them, or says why it cannot."
+    return (
+        f"There are no posts to learn from. Set MYNAH_SOURCES in {ctx.settings.origin},"
+        " run `mynah import FILE`, or start with `mynah init`."
+    )
