@@ -1,0 +1,81 @@
+"""From a message to a post record and its key."""
+
+import itertools
+import secrets
+from datetime import UTC, datetime
+
+import regex
+from atproto_client.models.utils import get_model_as_dict
+from atproto_client.utils import detect_facets, detect_mentions
+
+from bot.formats.bluesky import POSTS
+from bot.models import Message
+from bot.platforms.bluesky.profiles import did_of
+from bot.platforms.bluesky.xrpc import Json
+
+MAX_GRAPHEMES = 300
+MAX_BYTES = 3000
+_TID_DIGITS = "234567abcdefghijklmnopqrstuvwxyz"
+# A TID is microseconds and a 10-bit clock id, so this many fit in a millisecond.
+_TIDS_PER_MILLISECOND = 1000 * 1024
+_serial = itertools.count(secrets.randbelow(_TIDS_PER_MILLISECOND))
+
+
+def new_tid(now: datetime) -> str:
+    """Sorts by time, and differs from any other made in the same millisecond."""
+    number = int(now.timestamp() * 1000) * _TIDS_PER_MILLISECOND + next(_serial) % _TIDS_PER_MILLISECOND
+    return "".join(_TID_DIGITS[number >> shift & 31] for shift in range(60, -1, -5))
+
+
+def fits(message: Message) -> bool:
+    text = _text(message)
+    return len(text) <= MAX_GRAPHEMES or (
+        len(text.encode()) <= MAX_BYTES and len(regex.findall(r"\X", text)) <= MAX_GRAPHEMES
+    )
+
+
+def post_record(message: Message, parent: Json | None) -> Json:
+    """`parent` is as getRecord gives it. There is no `langs`, since Mynah does not know the language."""
+    text = _text(message)
+    created_at = message.created_at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    record: Json = {"$type": POSTS, "text": text, "createdAt": created_at}
+    if facets := [*_mentions(text, message), *_tags_and_links(text)]:
+        record["facets"] = sorted(facets, key=lambda facet: facet["index"]["byteStart"])
+    if parent:
+        root = parent["value"].get("reply", {}).get("root", parent)
+        record["reply"] = {"root": _strong_ref(root), "parent": _strong_ref(parent)}
+    return record
+
+
+def _text(message: Message) -> str:
+    """Bluesky has no content warnings. A reply needs no handle in front: its parent's author is told."""
+    return f"{message.warning}\n\n{message.text}" if message.warning else message.text
+
+
+def _strong_ref(record: Json) -> Json:
+    return {"uri": record["uri"], "cid": record["cid"]}
+
+
+def _mentions(text: str, message: Message) -> list[Json]:
+    """A handle without a facet is plain text, and notifies nobody."""
+    allowed = [message.notify, message.parent.author if message.parent else None]
+    dids = {account.handle.lower(): did_of(account) for account in allowed if account}
+    return [
+        {
+            "index": {"byteStart": found.byte_start, "byteEnd": found.byte_end},
+            "features": [{"$type": "app.bsky.richtext.facet#mention", "did": dids[found.handle.lower()]}],
+        }
+        for found in detect_mentions(text)
+        if found.handle.lower() in dids
+    ]
+
+
+def _tags_and_links(text: str) -> list[Json]:
+    """Only what is plainly written as one: no $cashtags, and no link made of a bare domain or handle."""
+    data = text.encode()
+    marks = tuple(mark.encode() for mark in ("#", "＃", "https://", "http://"))
+    return [
+        get_model_as_dict(facet)
+        for facet in detect_facets(text)
+        if data.startswith(marks, facet.index.byte_start)
+    ]
