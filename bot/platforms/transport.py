@@ -19,8 +19,8 @@ from bot.settings.values import is_loopback
 
 # Seconds that a request may take, however slowly the reply trickles in.
 DEADLINE = 30.0
-# Bytes of a reply, after decompression. snac sends an account's whole history in one.
-MAX_BODY = 64 * 2**20
+# Bytes of a reply, after decompression. A page of posts is a few hundred kilobytes.
+MAX_BODY = 16 * 2**20
 USER_AGENT = "Mynah"
 
 
@@ -63,7 +63,7 @@ class Session(requests.Session):
             raise ErrorReply(response)
         return response
 
-    def get_redirect_target(self, response: requests.Response) -> str | None:  # type: ignore[override]
+    def get_redirect_target(self, response: requests.Response) -> str | None:
         """Only a read is redirected, and only a public discovery document to another server."""
         target = super().get_redirect_target(response)
         if target is None or response.request.method != "GET":
@@ -107,7 +107,8 @@ class _BoundedAdapter(HTTPAdapter):
             options["proxies"] = {}
         elif url.scheme != "https":
             raise Unavailable(f"{url.netloc} is not asked over plain HTTP; use its https:// address")
-        response = super().send(request, **options | {"timeout": DEADLINE})
+        options["timeout"] = DEADLINE
+        response = super().send(request, **options)
         with response:
             response._content = _read(response, url.netloc)
         return response
