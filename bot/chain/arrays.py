@@ -1,0 +1,149 @@
+"""The array shapes that the engine is made of: hashes, rows of unequal length, and sorted postings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# A posting is one 64-bit number: the top of a hash, then the place where it was seen.
+PLACE_BITS = 22
+CODE_BITS = 64 - PLACE_BITS
+_PLACE_MASK = np.uint64((1 << PLACE_BITS) - 1)
+
+
+def mix(values: Array) -> Array:
+    """Spreads each bit of a 64-bit number over all of them (SplitMix64's finaliser). Zero stays zero."""
+    mixed: Array = values ^ (values >> 30)
+    mixed *= 0xBF58476D1CE4E5B9
+    mixed ^= mixed >> 27
+    mixed *= 0x94D049BB133111EB
+    mixed ^= mixed >> 31
+    return mixed
+
+
+def hash_texts(texts: Sequence[str]) -> Array:
+    """A 64-bit hash of each text, the same in every process. That of the empty text is zero."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+    letters = Rows.of_lengths(points, np.fromiter(map(len, texts), np.int64, len(texts)))
+    placed = (letters.columns() + 1).astype(np.uint64) << 32 | points
+    return Rows(mix(placed), letters.bounds).sums()
+
+
+def spread(starts: Array, lengths: Array) -> Array:
+    """The ranges `start, start + 1, ...` of the given lengths, one after another."""
+    ends = lengths.cumsum()
+    indices: Array = (starts - ends + lengths).repeat(lengths)
+    indices += np.arange(len(indices))
+    return indices
+
+
+def firsts(ordered: Array) -> Array:
+    """Marks the first of each stretch of equal values."""
+    first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return first
+
+
+def distinct(values: Array) -> Array:
+    """Like `np.unique`, which is many times slower on 64-bit hashes."""
+    ordered = np.sort(values)
+    return ordered[firsts(ordered)]
+
+
+def ranks(groups: Array, values: Array) -> Array:
+    """Each value's rank within its group, from 0 for the smallest."""
+    order = np.lexsort((values, groups))
+    places = np.arange(len(order))
+    ranked = np.empty_like(order)
+    ranked[order] = places - np.maximum.accumulate(places * firsts(groups[order]))
+    return ranked
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows of unequal length: row `i` is `values[bounds[i]:bounds[i + 1]]`."""
+
+    values: Array
+    bounds: Array
+
+    @classmethod
+    def of_lengths(cls, values: Array, lengths: Array) -> Self:
+        bounds = np.zeros(len(lengths) + 1, np.int64)
+        lengths.cumsum(out=bounds[1:])
+        return cls(values, bounds)
+
+    @classmethod
+    def grouped(cls, values: Array, owners: Array, count: int) -> Self:
+        """From values that are already in the order of their rows."""
+        return cls.of_lengths(values, np.bincount(owners, minlength=count))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Rows"]) -> Self:
+        values = np.concatenate([part.values for part in parts])
+        return cls.of_lengths(values, np.concatenate([part.lengths() for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def lengths(self) -> Array:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def owners(self) -> Array:
+        """The row of each value."""
+        return np.arange(len(self), dtype=np.int32).repeat(self.lengths())
+
+    def columns(self) -> Array:
+        """The place of each value in its row."""
+        return spread(np.zeros(len(self), np.int64), self.lengths())
+
+    def sums(self) -> Array:
+        totals = self.values.cumsum()
+        at_bounds = np.concatenate([np.zeros(1, totals.dtype), totals])[self.bounds]
+        return at_bounds[1:] - at_bounds[:-1]
+
+    def take(self, rows: Array) -> "Rows":
+        starts = self.bounds[rows]
+        lengths = self.bounds[rows + 1] - starts
+        return Rows.of_lengths(self.values[spread(starts, lengths)], lengths)
+
+    def where(self, keep: Array) -> "Rows":
+        """The same rows, with only the marked values."""
+        return Rows.of_lengths(self.values[keep], Rows(keep, self.bounds).sums())
+
+    def lists(self) -> list[list[int]]:
+        values, bounds = self.values.tolist(), self.bounds.tolist()
+        return [values[bounds[row] : bounds[row + 1]] for row in range(len(self))]
+
+
+@dataclass(frozen=True)
+class Postings:
+    """Where each code was seen, sorted by code.
+
+    Only the top bits of a code are kept, so a look-up can return a stray place and never misses a true one.
+    """
+
+    entries: Array
+
+    @classmethod
+    def build(cls, codes: Array, places: Array) -> Self:
+        entries = codes & ~_PLACE_MASK
+        np.bitwise_or(entries, places, out=entries, dtype=np.uint64, casting="unsafe")
+        entries.sort()
+        return cls(entries[firsts(entries)])
+
+    def find(self, codes: Array, bits: int = CODE_BITS) -> tuple[Array, Array]:
+        """The first entry and the number of entries that agree with each code in its top bits."""
+        rest = np.uint64((1 << 64 - bits) - 1)
+        starts = self.entries.searchsorted(codes & ~rest)
+        return starts, self.entries.searchsorted(codes | rest, "right") - starts
+
+    def places(self, indices: Array) -> Array:
+        places: Array = self.entries[indices] & _PLACE_MASK
+        return places.view(np.int64)
+
+    def codes(self) -> Array:
+        return self.entries & ~_PLACE_MASK

@@ -1,0 +1,199 @@
+"""All segments seen as one, at one moment. Posts and token places are numbered straight through them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from bot.chain import codes
+from bot.chain.arrays import CODE_BITS, Array, Postings, Rows, spread
+from bot.chain.batch import BOUNDARY
+from bot.chain.segment import Segment, number_codes
+
+# When nearly everything fits a template, that is the author's voice and nothing is left out for it.
+_MOSTLY_AUTOMATED = 0.8
+
+Item = TypeVar("Item")
+
+
+class Hits:
+    """The result of looking up many codes in every segment. Nothing is read until it is asked for."""
+
+    def __init__(self, indexes: Sequence[Postings], offsets: Array, wanted: Array, bits: int = CODE_BITS):
+        self._indexes, self._offsets = indexes, offsets
+        self._starts = np.empty((len(indexes), len(wanted)), np.int64)
+        self._counts = np.empty_like(self._starts)
+        for row, index in enumerate(indexes):
+            self._starts[row], self._counts[row] = index.find(wanted, bits)
+        self.counts: Array = self._counts.sum(axis=0)
+
+    def pick(self, queries: Array, nth: Array) -> Array:
+        """The nth hit of each query."""
+        found = np.empty(len(queries), np.int64)
+        for row, index in enumerate(self._indexes):
+            counts = self._counts[row][queries]
+            here = np.flatnonzero((nth >= 0) & (nth < counts))
+            found[here] = index.places(self._starts[row][queries[here]] + nth[here]) + self._offsets[row]
+            nth = nth - counts
+        return found
+
+    def sample(self, queries: Array, limit: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Like `every`, but of a query with more hits only `limit`, evenly spaced."""
+        counts = self.counts[queries]
+        taken = np.minimum(counts, limit)
+        owners = np.arange(len(queries)).repeat(taken)
+        steps = spread(np.zeros_like(taken), taken) + rng.random(len(queries))[owners] * 0.999
+        return owners, self.pick(queries[owners], (steps * counts[owners] / taken[owners]).astype(np.int64))
+
+    def every(self, queries: Array | None = None) -> tuple[Array, Array]:
+        """All hits of the queries, in no order: which of them each belongs to, and its place."""
+        owners, places = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        for _, offset, counts, local in self.by_segment(queries):
+            owners.append(np.arange(len(counts)).repeat(counts))
+            places.append(local + offset)
+        return np.concatenate(owners), np.concatenate(places)
+
+    def by_segment(self, queries: Array | None) -> Iterator[tuple[int, int, Array, Array]]:
+        """Per segment: its row, where its numbering starts, each query's count, and the hits within it."""
+        chosen = slice(None) if queries is None else queries
+        for row, index in enumerate(self._indexes):
+            counts = self._counts[row][chosen]
+            yield row, self._offsets[row], counts, index.places(spread(self._starts[row][chosen], counts))
+
+
+def _no_posts() -> Array:
+    return np.zeros(0, bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    segments: tuple[Segment, ...] = ()
+    # Per post. A forgotten post stays in its segment until that is rewritten.
+    forgotten: Array = field(default_factory=_no_posts)
+    automated: Array = field(default_factory=_no_posts)
+
+    def __len__(self) -> int:
+        return len(self.forgotten)
+
+    @cached_property
+    def first_posts(self) -> Array:
+        return np.cumsum([0] + [len(segment.batch) for segment in self.segments])
+
+    @cached_property
+    def first_places(self) -> Array:
+        return np.cumsum([0] + [segment.size for segment in self.segments])
+
+    @cached_property
+    def usable(self) -> Array:
+        """Marks the posts that may be remixed."""
+        whole: Array = self.column("remixable").astype(bool, copy=False) & ~self.forgotten
+        personal: Array = whole & ~self.automated
+        is_voice = np.count_nonzero(personal) <= (1 - _MOSTLY_AUTOMATED) * np.count_nonzero(whole)
+        return whole if is_voice else personal
+
+    def column(self, name: str) -> Array:
+        """One fact about every post."""
+        return np.concatenate([segment.batch.posts[name] for segment in self.segments] or [_no_posts()])
+
+    def about_posts(self, name: str, posts: Array) -> Array:
+        return self._gather(posts, self.first_posts, lambda s, local, _: s.batch.posts[name][local])
+
+    def about_places(self, name: str, places: Array) -> Array:
+        """One fact about the token at each place."""
+        return self._gather(
+            places,
+            self.first_places,
+            lambda s, local, _: s.batch.vocabulary[name][s.batch.tokens.values[local]],
+        )
+
+    def distances(self, places: Array) -> Array:
+        """Their difference, for two places in one post, is the number of words from one up to the other."""
+        return self._gather(places, self.first_places, lambda s, local, _: s.places["distance"][local])
+
+    def signatures(self, name: str, posts: Array) -> Array:
+        return self._gather(posts, self.first_posts, lambda s, local, _: s.signatures[name][local])
+
+    def posts_at(self, places: Array) -> Array:
+        def read(segment: Segment, local: Array, row: int) -> Array:
+            posts: Array = segment.places["post"][local] + self.first_posts[row]
+            return posts
+
+        return self._gather(places, self.first_places, read)
+
+    def starts(self, posts: Array) -> Array:
+        """The place of each post's first token."""
+        return self._bounds(posts, 0)
+
+    def ends(self, posts: Array) -> Array:
+        """The place of the empty token that ends each post."""
+        return self._bounds(posts, 1) - 1
+
+    def tokens_of(self, posts: Array) -> list[list[str]]:
+        return self._collect(posts, lambda segment, local: segment.batch.tokens_of(local))
+
+    def words_of(self, posts: Array) -> list[list[int]]:
+        return self._collect(posts, lambda segment, local: segment.batch.words_of(local).lists())
+
+    def after(self, contexts: Array) -> Hits:
+        """The places that may follow each row of keys, latest key first. `follows` tells for sure."""
+        wanted, bits = codes.context_codes(list(contexts.T))
+        return Hits([segment.contexts for segment in self.segments], self.first_places, wanted, bits)
+
+    def follows(self, places: Array, contexts: Array) -> Array:
+        """Whether each place comes right after its row of keys, latest key first."""
+        # Place -1 would be the end of the last post, which is a boundary as well.
+        before = (places[:, None] - np.arange(1, contexts.shape[1] + 1)) % self.first_places[-1]
+        same = self.about_places("key", before.ravel()).reshape(contexts.shape) == contexts
+        same[:, 1:] |= contexts[:, :-1] == BOUNDARY
+        return np.asarray(same.all(axis=1))
+
+    def holding(self, words: Array) -> Hits:
+        """The posts that hold each word or term, forgotten ones too."""
+        return Hits([segment.holders for segment in self.segments], self.first_posts, words)
+
+    def saying(self, phrases: Array) -> Hits:
+        """The posts that hold each phrase, forgotten ones too."""
+        return Hits([segment.phrases for segment in self.segments], self.first_posts, phrases)
+
+    def numbered(self, numbers: Sequence[int] | Array) -> tuple[Array, Array]:
+        """Which of these originals are known, and their posts."""
+        wanted = number_codes(np.asarray(numbers, np.int64))
+        known, posts = Hits([segment.numbers for segment in self.segments], self.first_posts, wanted).every()
+        remembered = ~self.forgotten[posts]
+        return known[remembered], posts[remembered]
+
+    def by_segment(self, posts: Array) -> Iterator[tuple[Segment, Array, Array]]:
+        """Each segment with some of these posts: which of them, and their rows in it."""
+        for row, chosen, local in self._split(posts, self.first_posts):
+            yield self.segments[row], chosen, local
+
+    def _bounds(self, posts: Array, side: int) -> Array:
+        def read(segment: Segment, local: Array, row: int) -> Array:
+            places: Array = segment.batch.tokens.bounds[local + side] + self.first_places[row]
+            return places
+
+        return self._gather(posts, self.first_posts, read)
+
+    def _split(self, indices: Array, offsets: Array) -> Iterator[tuple[int, Array, Array]]:
+        rows = (offsets.searchsorted(indices, "right") - 1).astype(np.int16)
+        by_row = Rows.grouped(rows.argsort(kind="stable"), rows, len(self.segments))
+        for row in np.flatnonzero(by_row.lengths()).tolist():
+            chosen = by_row.values[by_row.bounds[row] : by_row.bounds[row + 1]]
+            yield row, chosen, indices[chosen] - offsets[row]
+
+    def _gather(self, indices: Array, offsets: Array, read: Callable[[Segment, Array, int], Array]) -> Array:
+        if len(self.segments) == 1:
+            return read(self.segments[0], indices, 0)
+        result = np.empty(len(indices), read(self.segments[0], indices[:0], 0).dtype)
+        for row, chosen, local in self._split(indices, offsets):
+            result[chosen] = read(self.segments[row], local, row)
+        return result
+
+    def _collect(self, posts: Array, read: Callable[[Segment, Array], list[list[Item]]]) -> list[list[Item]]:
+        result: list[list[Item]] = [[]] * len(posts)
+        for segment, chosen, local in self.by_segment(posts):
+            for index, item in zip(chosen.tolist(), read(segment, local), strict=True):
+                result[index] = item
+        return result

@@ -1,0 +1,80 @@
+"""The originals that one composer may draw on, and how much rest each of them needs."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bot.chain.arrays import Array
+from bot.chain.corpus import Corpus
+from bot.compose.rules import Rules
+from bot.text import join
+
+# An original is half rested once this share of the others has had a turn.
+_HALF_REST = 0.1
+
+
+class Span(NamedTuple):
+    """Tokens `start` up to `stop` of one post."""
+
+    post: int
+    start: int
+    stop: int
+
+
+Candidate = list[Span]
+
+
+class Material:
+    def __init__(self, corpus: Corpus, rules: Rules, used: Sequence[int]) -> None:
+        self.corpus = corpus
+        self._rules = rules
+        self._used = used
+        self._harmless: set[int] = set()
+        self._turn = len(used)
+
+    @cached_property
+    def allowed(self) -> Array:
+        """Marks the posts that may supply words. Sensitive ones drop out as they are found."""
+        corpus, rules = self.corpus, self._rules
+        allowed = corpus.usable.copy()
+        if rules.public_only:
+            allowed[corpus.column("unlisted")] = False
+        if rules.avoid_sources:
+            allowed[np.isin(corpus.column("source"), list(rules.avoid_sources))] = False
+        allowed[corpus.numbered(list(rules.avoid_originals))[1]] = False
+        return allowed
+
+    @cached_property
+    def posts(self) -> Array:
+        """The posts that were allowed at the start."""
+        return np.flatnonzero(self.allowed)
+
+    def is_sensitive(self, post: int, tokens: list[str]) -> bool:
+        """Checked only for posts that come up, so that a changed list needs no new index."""
+        if post in self._harmless:
+            return False
+        if self._rules.sensitive.matches(join(tokens)):
+            self.allowed[post] = False
+            return True
+        self._harmless.add(post)
+        return False
+
+    def tiredness(self, posts: Array) -> Array:
+        """1 for an original that has just been used, falling to 0."""
+        turns = self._last_turns[posts]
+        half_life = _HALF_REST * len(self.posts) + 1
+        return np.where(turns > 0, 0.5 ** ((self._turn - turns) / half_life), 0.0)
+
+    def use(self, candidate: Candidate) -> None:
+        for span in candidate:
+            self._turn += 1
+            self._last_turns[span.post] = self._turn
+
+    @cached_property
+    def _last_turns(self) -> Array:
+        turns = np.zeros(len(self.corpus), np.int32)
+        known, posts = self.corpus.numbered(self._used)
+        np.maximum.at(turns, posts, known + 1)
+        return turns
