@@ -40,7 +40,10 @@ def read(file: File, meter: Meter, stack: ExitStack) -> Export:
 def _connect(file: File) -> sqlite3.Connection:
     if file.path is None:
         database = sqlite3.connect(":memory:")
-        database.deserialize(file.read_whole())
+        data = bytearray(file.read_whole())
+        # SQLite refuses an in-memory database whose header says that it keeps a write-ahead log.
+        data[18:20] = b"\x01\x01"
+        database.deserialize(data)
         return database
     log = Path(f"{file.path}-wal")
     if log.exists() and log.stat().st_size:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from hashlib import blake2s
 from itertools import pairwise
+from unicodedata import normalize
 
 from bot.archives import limits
 from bot.models import Post
@@ -13,7 +14,7 @@ _PROSE_BATCH_CHARACTERS = 100_000
 
 def text_id(text: str) -> str:
     """For a post with no id of its own. Stored, so it must never change."""
-    return "text:" + blake2s(text.encode()).hexdigest()[:24]
+    return "text:" + blake2s(normalize("NFC", text).encode()).hexdigest()[:24]
 
 
 def posts_from_lines(lines: Iterable[str]) -> Iterator[Post]:

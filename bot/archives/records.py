@@ -95,6 +95,7 @@ class Fields:
             or any(str(values[position]).lower() == "true" for position in self._retweet),
             _any_set(values, self._parents) if self._parents else text.startswith("@"),
             _any_set(values, self._warnings),
+            "" if text else "no_text",
         )
 
     def _identity(self, values: Sequence[Any]) -> tuple[str, str, str] | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,9 +16,13 @@ Row = list[str]
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
+_SAMPLE_COLUMNS = 50
 _TITLE_ROWS = 20
 # A number, date, time or link: something that is neither a post nor a column's name.
-_VALUE = re.compile(r"""['="]*[-+]?\d[\d\s.,:/+\-TZE"]*([AP]M|UTC)?|https?://\S+|\w{3} \w{3} \d\d [\d:+ ]+""")
+_DATE_WORD = r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\b"
+_VALUE = re.compile(
+    rf"""(?i)https?://\S+|(?=.*\d)([\d\s.,:/+\-'="]|(?<=\d)[tze]|\b([ap]m|utc)\b|{_DATE_WORD})+"""
+)
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,20 @@ class Sample:
         rows = self.rows[self.start + skip :]
         return [row[position].strip() for row in rows if position < len(row) and row[position].strip()]
 
+    def has_columns(self) -> bool:
+        return self.width > 1 and (self.is_named or self.regularity > 0.8 or self.has_column_of_values())
+
+    def has_column_of_values(self) -> bool:
+        columns = (self.column(position, skip=1) for position in range(min(self.width, _SAMPLE_COLUMNS)))
+        most_rows = max(2, 0.6 * (len(self.rows) - self.start))
+        return any(sum(map(_is_value, cells)) >= most_rows for cells in columns)
+
     def is_clearly_a_table(self) -> bool:
         """Commas alone make no table: "rain, again" is a post."""
         if self.width < 2 or self.regularity < 0.8 or len(self.rows) < self.start + 2:
             return False
-        first = self.rows[self.start]
-        if self.is_named and not any(name.startswith(" ") for name in first):
-            return True
-        columns = (self.column(position, skip=1) for position in range(self.width))
-        return any(len(cells) >= 2 and all(map(_is_value, cells)) for cells in columns)
+        is_sentence = any(name.startswith(" ") for name in self.rows[self.start])
+        return (self.is_named and not is_sentence) or self.has_column_of_values()
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,7 @@ def best_sample(text: str, column: str) -> Sample | None:
     samples = filter(None, (_sample(text, delimiter, column) for delimiter in _DELIMITERS))
     return max(
         samples,
-        key=lambda s: (s.is_named, s.width > 1 and (s.is_named or s.regularity > 0.8), s.regularity, s.width),
+        key=lambda s: (s.is_named, s.has_columns(), s.regularity, s.width),
         default=None,
     )
 
@@ -91,10 +101,10 @@ def find_layout(sample: Sample, column: str) -> Layout:
 
 
 def _sample(text: str, delimiter: str, column: str) -> Sample | None:
-    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": False}
-    if f'"{delimiter} "' in text[:1000] or (f'{delimiter} "' in text and f'{delimiter}"' not in text):
-        dialect["skipinitialspace"] = True
-    if delimiter == "\t" and re.search(r'(?m)(^|\t)"[^"\t\n]*"[^"\t\n]', text):
+    # Typed by hand: a space after each delimiter, before the quotes.
+    is_spaced = f'{delimiter} "' in text and f'{delimiter}"' not in text
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": is_spaced}
+    if delimiter == "\t" and _has_stray_quotes(text, dialect):
         # Scripts write tab-separated text without quoting it, so a post may simply open with a quotation.
         dialect["quoting"] = csv.QUOTE_NONE
     rows = list(islice(filter(is_filled, csv.reader(io.StringIO(text), **dialect)), _SAMPLE_ROWS))
@@ -110,7 +120,16 @@ def _sample(text: str, delimiter: str, column: str) -> Sample | None:
     return Sample(dialect, rows, next(starts, 0) if is_wide and width > 1 else 0, is_named=False)
 
 
-def _named_header(rows: list[Row], text_names: frozenset[str] | set[str]) -> int | None:
+def _has_stray_quotes(text: str, dialect: dict[str, Any]) -> bool:
+    try:
+        list(csv.reader(io.StringIO(text), strict=True, **dialect))
+    except csv.Error as error:
+        # The other error is an unclosed quote, which only means that the sample ends inside a cell.
+        return "expected after" in str(error)
+    return False
+
+
+def _named_header(rows: list[Row], text_names: Container[str]) -> int | None:
     def is_header(row: Row) -> bool:
         # A column of types may say "tweet" or "post" too, but on many rows.
         return not any(map(_is_value, row)) and any(

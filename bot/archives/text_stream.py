@@ -20,7 +20,7 @@ def blocks(file: File, encoding: str) -> Iterator[str]:
     try:
         with _open(file, encoding) as stream:
             first = stream.read(_BLOCK_CHARACTERS).lstrip("\ufeff")
-            if "\0" in first:
+            if first.count("\0") > len(first) / 10:
                 raise BadExport(f"{file.name} is not in a format that Mynah reads. {_ADVICE}")
             yield first
             yield from iter(partial(stream.read, _BLOCK_CHARACTERS), "")

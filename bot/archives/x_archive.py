@@ -41,7 +41,7 @@ def read(files: list[File], neighbours: list[File], options: ImportOptions, mete
     if timelines:
         meter.start(sum(file.cost for file in timelines + _having(everything, [*_NOTES, *_WITHHELD])))
         export = Export("X archive", _posts(files, neighbours, options))
-        export.network = "x" if _is_whole(timelines, neighbours) else ""
+        export.network = "x" if _is_whole(files, neighbours) else ""
     elif old_table := [file for file in files if file.name.endswith("tweets.csv")]:
         from bot.archives import text_files
 
@@ -59,8 +59,8 @@ def _having(files: list[File], signatures: Iterable[str]) -> list[File]:
     return [file for file in files if file.signature in signatures]
 
 
-def _is_whole(timelines: list[File], neighbours: list[File]) -> bool:
-    is_fragment = len(timelines) == 1 and re.search(r"(part[1-9]\d*|\d{4}_\d\d)\.js$", timelines[0].name)
+def _is_whole(files: list[File], neighbours: list[File]) -> bool:
+    is_fragment = len(files) == 1 and re.search(r"(part[1-9]\d*|\d{4}_\d\d)\.js$", files[0].name)
     return not is_fragment and not _having(neighbours, X_POSTS)
 
 
