@@ -8,9 +8,9 @@ from bot.jobs.context import Context as Bot
 from bot.platforms import network
 from bot.settings import Settings
 from bot.store import Store
-from bot.store.database import Database, open_database, scratch_database
+from bot.store.database import Database, close_databases, open_database, scratch_database
 
-__all__ = ["Bot", "database_of", "open_bot", "scratch_bot"]
+__all__ = ["Bot", "close_databases", "database_of", "open_bot", "scratch_bot"]
 
 
 def database_of(settings: Settings) -> Database:

@@ -2,17 +2,20 @@
 
 import tempfile
 import threading
+from contextlib import ExitStack
 from importlib.resources import as_file, files
 
 from bot.app import learning
 from bot.app.fleet import Fleet
 from bot.app.status import obstacles, status
+from bot.app.wiring import close_databases
 from bot.errors import MynahError
 from bot.service.scheduler import Scheduler
 
 
 def run_demo(posts: int, stop: threading.Event) -> None:
-    with tempfile.TemporaryDirectory(prefix="mynah-demo-") as folder:
+    with tempfile.TemporaryDirectory(prefix="mynah-demo-") as folder, ExitStack() as cleanup:
+        cleanup.callback(close_databases)
         # None of the user's own settings, so that nothing can reach a network.
         fleet = Fleet({"MYNAH_CONFIG_DIR": folder, "MYNAH_DATA_DIR": folder, "MYNAH_POST_EVERY": "1s"})
         bot = fleet.open(fleet.host.name)

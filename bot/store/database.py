@@ -4,7 +4,6 @@ import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,9 @@ from bot.store.folder import DATABASE_FILE, file_lock, make_private_folder
 
 # Long enough to outwait another process's import of a very large export.
 _BUSY_SECONDS = 300
+
+_opened: dict[tuple[str, Path], "Database"] = {}
+_opening = threading.Lock()
 
 
 class StoreError(MynahError):
@@ -135,8 +137,17 @@ class Database:
 def open_database(url: str, data_dir: Path) -> Database:
     """The database in today's format. Bots that name the same one share it."""
     folder = data_dir.absolute()
+    key = url or f"sqlite:///{folder / DATABASE_FILE}", folder
     with _opening:
-        return _open(url or f"sqlite:///{folder / DATABASE_FILE}", folder)
+        if key not in _opened:
+            _opened[key] = _open(*key)
+        return _opened[key]
+
+
+def close_databases() -> None:
+    with _opening:
+        while _opened:
+            _opened.popitem()[1].engine.dispose()
 
 
 def scratch_database() -> Database:
@@ -146,10 +157,6 @@ def scratch_database() -> Database:
     return Database(engine, None)
 
 
-_opening = threading.Lock()
-
-
-@cache
 def _open(url: str, data_dir: Path) -> Database:
     make_private_folder(data_dir)
     if url.startswith("sqlite"):
