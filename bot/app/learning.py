@@ -122,6 +122,10 @@ def posts_named(bot: Bot, name: str) -> list[Stored]:
     )
 
 
+def post_numbered(bot: Bot, number: int) -> Stored | None:
+    return bot.store.originals.numbered([number]).get(number)
+
+
 def posts_matching(bot: Bot, text: str) -> list[Stored]:
     """Whole words in any case, as in the blocklist."""
     if not text.strip():

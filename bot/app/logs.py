@@ -14,6 +14,10 @@ def hide_secrets(settings: Settings) -> None:
     _secrets.update(secret for secret in secrets_of(settings) if len(secret) > 5)
 
 
+def hide(secret: str) -> None:
+    _secrets.add(secret)
+
+
 def safe(text: str) -> str:
     for secret in [secret for secret in list(_secrets) if secret in text]:
         text = text.replace(secret, "[secret]")

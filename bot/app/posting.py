@@ -93,6 +93,11 @@ def waiting_drafts(bot: Bot) -> list[Trace]:
     return trace_drafts(bot, bot.store.drafts.unreleased())
 
 
+def count_waiting(bot: Bot) -> int:
+    """The posts and replies that wait for the owner."""
+    return sum(draft.state == "waiting" for draft in bot.store.drafts.unreleased())
+
+
 def write_drafts(bot: Bot, count: int) -> None:
     waiting = sum(
         draft.kind == "post" and draft.state == "waiting" for draft in bot.store.drafts.unreleased()

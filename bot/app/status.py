@@ -1,5 +1,6 @@
 """What a bot is doing and, in plain words, why it is not posting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -138,9 +139,12 @@ def show_time(bot: Bot, moment: datetime) -> str:
 
 def obstacles(bot: Bot) -> list[str]:
     """What keeps the bot from posting anywhere, as its jobs last found it. A pause is no obstacle."""
-    troubles, now = trouble.troubles(bot), bot.now()
+    return obstacles_among(trouble.troubles(bot), bot.settings.targets, bot.now())
+
+
+def obstacles_among(troubles: dict[str, trouble.Trouble], targets: Sequence[str], now: datetime) -> list[str]:
     found = [troubles[key].message for key in ("write", "job:post") if key in troubles]
-    down = [troubles.get(f"post:{target}") for target in bot.settings.targets]
+    down = [troubles.get(f"post:{target}") for target in targets]
     if all(t and (t.kind == "lasting" or now - t.since > LONG_OUTAGE) for t in down):
         found += [t.message for t in down if t]
     return found

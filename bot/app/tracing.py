@@ -64,9 +64,14 @@ def trace_drafts(bot: Bot, drafts: Sequence[Draft]) -> list[Trace]:
     ]
 
 
-def recent(bot: Bot, limit: int) -> list[Trace]:
-    """The latest posts and replies, newest first."""
-    return trace_drafts(bot, bot.store.drafts.released(limit))
+def recent(bot: Bot, limit: int, *, before: int | None = None) -> list[Trace]:
+    """The latest posts and replies, or the latest with a number below `before`. Newest first."""
+    return trace_drafts(bot, bot.store.drafts.released(limit, before=before))
+
+
+def numbered(bot: Bot, number: int) -> Trace | None:
+    draft = bot.store.drafts.get(number)
+    return trace_drafts(bot, [draft])[0] if draft else None
 
 
 def find_draft(bot: Bot, name: str) -> Draft:

@@ -27,10 +27,13 @@ def run(name: str | None) -> None:
     from bot.app import logs
     from bot.app.fleet import Fleet
     from bot.service.scheduler import Scheduler
+    from bot.web.server import serving
 
     fleet = Fleet(only=name)
     logs.start(fleet.host.log_level, is_service=True)
-    if not Scheduler(fleet).run(stop):
+    with serving(fleet):
+        is_clean = Scheduler(fleet).run(stop)
+    if not is_clean:
         # A thread is still waiting on a server, and would keep the process alive.
         sys.stdout.flush()
         os._exit(0)

@@ -18,7 +18,7 @@ _COMMANDS: dict[Command, str] = {
     "delete": r"delete( (this|that|it)( post| one)?)?",
 }
 _COURTESIES = {"please", "pls", "plz", "thanks", "thank", "you", "bot", "ok", "okay", "hey", "hi", "just"}
-_PAUSED = "paused"
+PAUSED = "paused"
 
 
 def command_in(text: str) -> Command:
@@ -29,12 +29,12 @@ def command_in(text: str) -> Command:
 
 
 def is_paused(ctx: Context) -> bool:
-    return bool(ctx.store.notes.get(_PAUSED))
+    return bool(ctx.store.notes.get(PAUSED))
 
 
 def set_paused(ctx: Context, paused: bool) -> None:
     with ctx.store.transaction():
-        ctx.store.notes.put(_PAUSED, paused)
+        ctx.store.notes.put(PAUSED, paused)
         ctx.store.agenda.wake(["post", "reply"], ctx.now())
 
 

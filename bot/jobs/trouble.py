@@ -1,9 +1,9 @@
 """Remembers what is failing, so that jobs back off, say it once, and `status` can show it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bot.errors import MynahError, NoSuchAccount, RateLimited, Refused, UsageError
 from bot.jobs.context import Context
@@ -11,7 +11,7 @@ from bot.store.agenda import CLOCK_SLACK
 
 FIRST_WAIT = timedelta(seconds=30)
 LONGEST_WAIT = timedelta(minutes=15)
-_PREFIX = "trouble:"
+PREFIX = "trouble:"
 
 # It may pass by itself; the platform has named a time; it lasts until the owner acts.
 Kind = Literal["passing", "limited", "lasting"]
@@ -28,9 +28,13 @@ class Trouble(NamedTuple):
 
 def troubles(ctx: Context) -> dict[str, Trouble]:
     """By key: `write`, or an activity and its object, such as `post:mastodon` or `harvest:x:alice`."""
+    return from_notes(ctx.store.notes.under(PREFIX))
+
+
+def from_notes(notes: Mapping[str, Any]) -> dict[str, Trouble]:
     return {
         key: Trouble(kind, message, failures, *(datetime.fromtimestamp(at, UTC) for at in times))
-        for key, (kind, message, failures, *times) in ctx.store.notes.under(_PREFIX).items()
+        for key, (kind, message, failures, *times) in notes.items()
     }
 
 
@@ -74,20 +78,20 @@ def note(ctx: Context, key: str, error: MynahError) -> None:
     if not ctx.eager and all(trouble.message != message for trouble in known.values()):
         ctx.log.warning("%s", message)
     times = (earlier.since if earlier else now, now, retry_at)
-    ctx.store.notes.put(_PREFIX + key, [kind, message, failures, *(at.timestamp() for at in times)])
+    ctx.store.notes.put(PREFIX + key, [kind, message, failures, *(at.timestamp() for at in times)])
 
 
 def clear(ctx: Context, key: str) -> None:
-    if ctx.store.notes.get(_PREFIX + key):
+    if ctx.store.notes.get(PREFIX + key):
         ctx.log.info("Working again: %s.", key.replace(":", " ", 1))
-        ctx.store.notes.drop(_PREFIX + key)
+        ctx.store.notes.drop(PREFIX + key)
 
 
 def start_afresh(ctx: Context) -> None:
     """After a restart or a change of settings, everything but a rate limit deserves a try at once."""
     for key, trouble in troubles(ctx).items():
         if trouble.kind != "limited":
-            ctx.store.notes.drop(_PREFIX + key)
+            ctx.store.notes.drop(PREFIX + key)
 
 
 def _rhythm(ctx: Context, key: str) -> timedelta:

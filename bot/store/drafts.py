@@ -114,9 +114,10 @@ class Drafts:
         """Oldest first."""
         return self._read(drafts.c.state.in_(["waiting", "ready"]))
 
-    def released(self, limit: int) -> list[Draft]:
+    def released(self, limit: int, *, before: int | None = None) -> list[Draft]:
         """Posts and replies, newest first."""
-        return self._read(drafts.c.state == "released", drafts.c.kind != "credit", newest=limit)
+        older = [] if before is None else [drafts.c.id < before]
+        return self._read(drafts.c.state == "released", drafts.c.kind != "credit", *older, newest=limit)
 
     def with_fingerprint(self, fingerprint: str) -> list[Draft]:
         return self._read(drafts.c.fingerprint == fingerprint)
