@@ -49,21 +49,20 @@ class Allowance:
     def record(self, status: int, headers: Mapping[str, str]) -> None:
         """Notes a reply's headers, whatever their case, and raises `RateLimited` if it is a 429."""
         headers = {name.lower(): value for name, value in headers.items()}
-        spent, low, resets = [], [], []
+        spent, low, uncounted = [], [], []
         for prefix in _HEADER_PREFIXES:
             if (reset := _moment(headers.get(f"{prefix}reset", ""), headers)) is None:
                 continue
-            resets.append(reset)
             if (remaining := _number(headers.get(f"{prefix}remaining", ""))) is None:
-                continue
-            if remaining <= 0:
+                uncounted.append(reset)
+            elif remaining <= 0:
                 spent.append(reset)
             elif remaining <= _RESERVED_SHARE * (_number(headers.get(f"{prefix}limit", "")) or 0):
                 low.append(reset)
         if status == 429:
             if retry := _moment(headers.get("retry-after", ""), headers):
                 spent.append(retry)
-            until = max(spent) if spent else min(resets, default=time.time() + _DEFAULT_WAIT)
+            until = max(spent) if spent else min(uncounted, default=time.time() + _DEFAULT_WAIT)
             self._hold(_spent, until)
             raise self._error(until)
         if spent:

@@ -17,7 +17,7 @@ from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from bot.errors import Unavailable
 from bot.settings.values import is_loopback
 
-# Seconds that a request may take, however slowly the reply trickles in.
+# Seconds for connecting, and again for the whole reply, however slowly it trickles in.
 DEADLINE = 30.0
 # Bytes of a reply, after decompression. A page of posts is a few hundred kilobytes.
 MAX_BODY = 16 * 2**20

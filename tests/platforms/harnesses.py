@@ -12,7 +12,10 @@ from bot.formats.mastodon import html_to_text
 from bot.models import Address
 from bot.settings import Settings
 from tests.fakes.mastodon import FakeMastodon
+from tests.fakes.x import FakeX
+from tests.platforms.bluesky_harnesses import Bluesky, RealBluesky
 from tests.platforms.harness import FakeHarness, Harness
+from tests.platforms.reference import X_OPENAPI, reference_file
 from tests.servers.snac import snac_server
 
 
@@ -27,6 +30,21 @@ class GoToSocial(Mastodon):
 
 class Pleroma(Mastodon):
     make_fake = staticmethod(lambda: FakeMastodon("pleroma"))
+
+
+class X(FakeHarness):
+    network = "x"
+    make_fake = FakeX
+
+
+class XWithNewNames(X):
+    def __init__(self, fake: FakeX) -> None:
+        fake.naming = "post"
+        super().__init__(fake)
+
+
+class XByItsSpec(X):
+    make_fake = staticmethod(lambda: FakeX(openapi=reference_file(X_OPENAPI)))
 
 
 class Snac(Harness):
@@ -66,11 +84,16 @@ class Snac(Harness):
 
 # These run test_contract.py and test_contract_faults.py.
 FAKES = [
+    Bluesky,
     Mastodon,
     GoToSocial,
+    X,
+    pytest.param(XByItsSpec, marks=pytest.mark.reference),
 ]
 # These run test_contract.py.
 OTHERS = [
+    pytest.param(RealBluesky, marks=pytest.mark.bluesky),
     Pleroma,
+    XWithNewNames,
     pytest.param(Snac, marks=pytest.mark.snac),
 ]

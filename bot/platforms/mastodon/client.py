@@ -31,10 +31,6 @@ class Denied(Refused):
     """The request needs a token, or a better one."""
 
 
-class Misskey(Refused):
-    """The server has an API of its own."""
-
-
 class Reply(NamedTuple):
     body: Any
     headers: Mapping[str, str]
@@ -132,7 +128,7 @@ class Client:
             )
         error = reply.body.get("error") if isinstance(reply.body, dict) else None
         if isinstance(error, dict) and error.get("code") == "UNKNOWN_API_ENDPOINT":
-            return Misskey(
+            return Refused(
                 f"{self.host} runs Misskey, which lacks Mastodon's API; name a Mastodon, GoToSocial, Akkoma"
                 " or snac server in MYNAH_MASTODON_URL and MYNAH_SOURCES"
             )

@@ -1,11 +1,10 @@
 """The API's accounts and statuses as Mynah's values."""
 
-from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from bot.formats.mastodon import account_id, html_to_text
 from bot.models import Account, Mention, Post, Visibility
-from bot.platforms.payloads import Json, garbled, identifier, label, moment, optional, required
+from bot.platforms.payloads import Json, garbled, identifier, label, moment, optional, records, required
 
 _VISIBILITIES: tuple[Visibility, ...] = ("public", "unlisted", "direct")
 
@@ -22,6 +21,14 @@ def account(row: Json, seen_on: str, bot_server: str) -> Account:
         raise garbled("account URL") from None
     # snac does not see a mention in the long form of a local handle.
     return Account(id_, handle.removesuffix(f"@{urlsplit(bot_server).netloc}"), url, row.get("bot") is True)
+
+
+def self_description(row: Json) -> str:
+    """The bio, fields and display name as text, then as markup, which has the targets of mentions."""
+    fields = records(optional(row, "fields", list))
+    parts = [optional(field, part, str) for field in fields for part in ("name", "value")]
+    markup = "<br>".join([optional(row, "note", str), *parts, optional(row, "display_name", str)])
+    return f"{html_to_text(markup)}\n{markup}"
 
 
 def author_ref(status: Json) -> str:
@@ -72,7 +79,3 @@ def mention(status: Json, server: str, is_blocked: bool) -> Mention:
         parent_ref=parent_ref(status),
         is_blocked=is_blocked,
     )
-
-
-def any_flag(row: Json, names: Iterable[str]) -> bool:
-    return any(row.get(name) is True for name in names)

@@ -6,7 +6,6 @@ from functools import cached_property
 from bot.platforms.mastodon import timeline
 from bot.platforms.mastodon.access import shows_posts
 from bot.platforms.mastodon.client import Client, Declined, Denied, NotTheApi
-from bot.platforms.mastodon.entities import any_flag
 from bot.platforms.mastodon.relationships import is_cut_off
 from bot.platforms.payloads import Json, identifier, record, records
 
@@ -73,7 +72,7 @@ class Lookup:
             # A server that is shutting down answers 410 to everything, and fails here.
             client.instance()
             return error.status == 410
-        if identifier(account) != self._account or any_flag(account, ["suspended"]):
+        if identifier(account) != self._account or account.get("suspended"):
             return False
         shows_posts(client, self._account)
         return not (client.token and is_cut_off(client, self._account))

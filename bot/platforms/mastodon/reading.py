@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from bot.errors import PlatformError
 from bot.models import Account, Address, Page, Post, Profile
+from bot.platforms import consent
 from bot.platforms.mastodon import entities, relationships, timeline
 from bot.platforms.mastodon.access import (
     ANONYMOUS,
@@ -31,14 +32,15 @@ class MastodonReader:
     def profile(self) -> Profile:
         access, row = locate(self._address, self._settings)
         account = entities.account(row, access.server, self._settings.mastodon_url)
-        opts_out = relationships.says_nobot(row)
+        description = entities.self_description(row)
+        opts_out = consent.says_nobot(description)
         return Profile(
             account=account,
             ref=str(access),
             # snac always claims 0.
             post_count=optional(row, "statuses_count", int) or None,
-            opt_out="#nobot in its profile" if opts_out else "",
-            invites_bot=opts_out and self._invites_bot(access, account, row),
+            opt_out=consent.NOBOT if opts_out else "",
+            invites_bot=opts_out and self._invites_bot(access, account, description),
             blocks_bot=self._blocks_bot(access, account),
             partial=self._partial(access),
         )
@@ -94,10 +96,10 @@ class MastodonReader:
             f" or {token_advice(access.home, self._settings)}"
         )
 
-    def _invites_bot(self, access: Access, account: Account, row: Json) -> bool:
+    def _invites_bot(self, access: Access, account: Account, description: str) -> bool:
         """Raises when the bot's server cannot tell, since a wrong "no" would erase the source."""
         settings = self._settings
-        if relationships.names(row, settings.bluesky_handle):
+        if consent.names(description, settings.bluesky_handle):
             return True
         if not settings.has_account("mastodon"):
             return False
@@ -105,7 +107,7 @@ class MastodonReader:
         me = record(bot.get("/api/v1/accounts/verify_credentials"))
         name = label(me, "username")
         short_form = f"@{name}" if access.home == bot.server else ""
-        if relationships.names(row, f"{name}@{bot.host}", label(me, "url"), short_form):
+        if consent.names(description, f"{name}@{bot.host}", label(me, "url"), short_form):
             return True
         return self._relationship(access, account).get("followed_by") is True
 

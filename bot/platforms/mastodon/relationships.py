@@ -1,13 +1,8 @@
-"""How other accounts stand to the bot's: consent, follows and blocks."""
+"""How other accounts stand to the bot's."""
 
-import re
-
-from bot.formats.mastodon import html_to_text
 from bot.platforms.mastodon.client import Client
-from bot.platforms.mastodon.entities import any_flag
-from bot.platforms.payloads import Json, identifier, optional, records
+from bot.platforms.payloads import Json, identifier, records
 
-_NOBOT = re.compile(r"#nobots?\b", re.IGNORECASE)
 _BARRIERS = ("blocking", "blocked_by", "muting", "domain_blocking")
 
 
@@ -18,25 +13,5 @@ def relationship(bot: Client, account: str) -> Json:
 
 
 def is_cut_off(bot: Client, account: str) -> bool:
-    return any_flag(relationship(bot, account), _BARRIERS)
-
-
-def says_nobot(account: Json) -> bool:
-    return bool(_NOBOT.search(html_to_text(_self_description(account))))
-
-
-def names(account: Json, *forms: str) -> bool:
-    """Whether the profile has one of these handles or URLs, as text or as the target of a link."""
-    markup = _self_description(account)
-    text = f"{markup} {html_to_text(markup)}"
-    return any(
-        re.search(rf"(?<![\w.-]){re.escape(form)}(?![\w@/]|[.:-]\w)", text, re.IGNORECASE)
-        for form in forms
-        if form
-    )
-
-
-def _self_description(account: Json) -> str:
-    fields = records(optional(account, "fields", list))
-    parts = [optional(field, part, str) for field in fields for part in ("name", "value")]
-    return "<br>".join([optional(account, "note", str), *parts, optional(account, "display_name", str)])
+    flags = relationship(bot, account)
+    return any(flags.get(name) is True for name in _BARRIERS)
