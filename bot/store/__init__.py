@@ -45,6 +45,14 @@ def posts_by_bot(database: Database) -> dict[str, int]:
     return {name: int(posts) for name, posts in database.rows(query.group_by(bots.c.name)) if posts}
 
 
+def rename_bot(database: Database, old: str, new: str) -> None:
+    """Any rows that the new name had are kept, under the old one."""
+    with database.transaction() as connection:
+        # By way of a name that no file can have, since names are unique at every step.
+        for before, after in ((new, "/"), (old, new), ("/", old)):
+            connection.execute(bots.update().where(bots.c.name == before).values(name=after))
+
+
 def _bot_id(database: Database, name: str) -> int:
     query = select(bots.c.id).where(bots.c.name == name)
     if not (rows := database.rows(query)):

@@ -1,6 +1,8 @@
 """Connections, transactions and locks, on SQLite or PostgreSQL. Driver errors stop here."""
 
+import os
 import threading
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,6 +17,7 @@ from sqlalchemy import (
     StaticPool,
     Table,
     create_engine,
+    event,
     func,
     inspect,
     select,
@@ -28,6 +31,16 @@ from bot.store.folder import DATABASE_FILE, file_lock, make_private_folder
 
 # Long enough to outwait another process's import of a very large export.
 _BUSY_SECONDS = 300
+_SCRUB_SECONDS_PER_MB = 30
+# A lock is an idle transaction. It must last while its holder lives, and end soon after its machine dies.
+_POSTGRESQL_SESSION = """
+    SET idle_in_transaction_session_timeout = 0;
+    SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4
+"""
+NEEDS_EXTRA = (
+    "MYNAH_DATABASE_URL names PostgreSQL, which needs the `postgres` extra."
+    " In Mynah's folder, run: pip install '.[postgres]'"
+)
 
 _opened: dict[tuple[str, Path], "Database"] = {}
 _opening = threading.Lock()
@@ -59,9 +72,9 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (IntegrityError, ProgrammingError):
-            raise
         except DBAPIError as error:
+            if isinstance(error, IntegrityError | ProgrammingError) and not _is_forbidden(error):
+                raise
             raise StoreError(self._explain(error)) from None
 
     @contextmanager
@@ -106,15 +119,30 @@ class Database:
             connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
             yield
 
-    def scrub(self) -> bool:
-        """Empties SQLite's write-ahead log, where deleted text lingers. False if a reader was in the way."""
-        if not self.is_sqlite:
+    def scrub(self, deleted_at: float, *, at_once: bool) -> bool:
+        """Clears SQLite's files of what was deleted by that time. False if it must be asked again later.
+
+        Even with secure_delete, a row that was once moved between pages leaves a copy behind. So the
+        file is written anew, which all its bots share: the larger it is, the more seldom.
+        """
+        if not self.is_sqlite or self.folder is None:
             return True
-        with self._one_writer, self.connection() as connection:
+        record = self.folder / "locks" / "scrubbed"
+        with self.lock("scrub"), self._one_writer, self.connection() as connection:
+            last = record.stat().st_mtime if record.exists() else 0
+            if last <= deleted_at or last > time.time():
+                megabytes = Path(str(self.engine.url.database)).stat().st_size / 2**20
+                if not at_once and 0 <= time.time() - last < megabytes * _SCRUB_SECONDS_PER_MB:
+                    return False
+                started = time.time()
+                connection.exec_driver_sql("VACUUM")
+                record.touch(mode=0o600)
+                os.utime(record, (started, started))
+            # The write-ahead log holds old pages too, and cannot be emptied while someone reads.
             connection.exec_driver_sql("PRAGMA busy_timeout = 2000")
-            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
-        return not busy
+        return not is_busy
 
     def stored_format(self) -> str | None:
         with self.connection() as connection:
@@ -124,6 +152,8 @@ class Database:
 
     def _explain(self, error: DBAPIError) -> str:
         reason = str(error.orig).strip().partition("\n")[0]
+        if _is_forbidden(error):
+            return f"PostgreSQL failed: {reason}. Make Mynah's user the owner of the database."
         if not self.is_sqlite:
             return f"PostgreSQL failed: {reason}. Check the server and MYNAH_DATABASE_URL."
         damaged = "malformed" in reason or "not a database" in reason
@@ -132,6 +162,10 @@ class Database:
             f"Cannot use {self.engine.url.database}: {reason}."
             f" {fix or 'Nothing was lost. Check that the disk has space and that this user can write there'}."
         )
+
+
+def _is_forbidden(error: DBAPIError) -> bool:
+    return getattr(error.orig, "sqlstate", None) == "42501"
 
 
 def open_database(url: str, data_dir: Path) -> Database:
@@ -193,7 +227,7 @@ def _sqlite_engine(path: Path) -> Engine:
 
 def _postgresql_engine(url: str) -> Engine:
     try:
-        return create_engine(
+        engine = create_engine(
             url,
             pool_pre_ping=True,
             max_overflow=-1,
@@ -201,11 +235,15 @@ def _postgresql_engine(url: str) -> Engine:
             connect_args={"connect_timeout": 20},
         )
     except ImportError:
-        raise UsageError(
-            "MYNAH_DATABASE_URL names PostgreSQL, whose driver is an extra."
-            " In Mynah's folder, run: pip install '.[postgres]'"
-        ) from None
+        raise UsageError(NEEDS_EXTRA) from None
     except ValueError:
         raise UsageError(
             "MYNAH_DATABASE_URL is malformed. Percent-encode special characters in it."
         ) from None
+
+    @event.listens_for(engine, "connect")
+    def set_up_session(connection: Any, _: object) -> None:
+        connection.execute(_POSTGRESQL_SESSION)
+        connection.commit()
+
+    return engine

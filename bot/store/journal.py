@@ -4,8 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import func, select
+
+from bot.store.database import Database
 from bot.store.scope import Scope
-from bot.store.tables import changes
+from bot.store.tables import bots, changes
 
 # An index that is further behind than this is rebuilt.
 KEPT_CHANGES = 1000
@@ -63,3 +66,9 @@ class Journal:
 
 def _mark(serial: int, stamp: str) -> str:
     return f"{serial}:{stamp}" if serial else ""
+
+
+def latest_changes(database: Database) -> dict[str, int]:
+    """For every bot, a number that rises whenever its originals change."""
+    latest = select(func.max(changes.c.serial)).where(changes.c.bot == bots.c.id).scalar_subquery()
+    return {name: serial or 0 for name, serial in database.rows(select(bots.c.name, latest))}

@@ -33,8 +33,9 @@ class Originals:
             first = self.journal.last_number() + 1
             bot = self._scope.bot
             rows = [
-                (bot, number, post.id, source, post.text, post.ref, post.url, post.visibility == "unlisted")
+                (bot, number, _key(post.id), source, post.text, _key(post.ref), _key(post.url), unlisted)
                 for number, post in enumerate(wanted, first)
+                for unlisted in [post.visibility == "unlisted"]
             ]
             # Tuples straight to the driver: on a large import, twice as fast as dictionaries.
             added = connection.exec_driver_sql(self._insert_sql(), rows).rowcount if rows else 0
@@ -83,7 +84,7 @@ class Originals:
         return {post.number: post for post in self._among(originals.c.number, numbers)}
 
     def with_ids(self, ids: Sequence[str]) -> dict[str, Stored]:
-        return {post.id: post for post in self._among(originals.c.id, ids)}
+        return {post.id: post for post in self._among(originals.c.id, list(map(_key, ids)))}
 
     def at_url(self, url: str) -> list[Stored]:
         return self._read((originals.c.url == url) | (originals.c.ref == url))
@@ -142,8 +143,13 @@ class Originals:
         self._scope.update(sources, sources.c.number == source, posts=sources.c.posts + change)
 
 
+def _key(text: str) -> str:
+    """PostgreSQL cannot hold a NUL. A post's text has been cleaned of them, but not its id and links."""
+    return text.replace("\0", "\ufffd")
+
+
 def _id_digest(post_id: str) -> str:
-    return blake2b(post_id.encode(), digest_size=12, person=b"id").hexdigest()
+    return blake2b(_key(post_id).encode(), digest_size=12, person=b"id").hexdigest()
 
 
 def _text_digest(text: str) -> str:

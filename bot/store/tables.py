@@ -74,7 +74,7 @@ sources = _table(
     Column("cursor", JSON),
     _text("export_network"),
     _text("export_newest"),
-    Column("claimed", Integer),
+    Column("claimed", BigInteger),
     Column("listed", Integer),
     _text("partial"),
     Column("profiled_at", Moment),

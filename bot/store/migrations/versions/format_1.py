@@ -155,7 +155,7 @@ def upgrade() -> None:
         sa.Column("cursor", sa.JSON(), nullable=True),
         sa.Column("export_network", sa.Text(), nullable=False),
         sa.Column("export_newest", sa.Text(), nullable=False),
-        sa.Column("claimed", sa.Integer(), nullable=True),
+        sa.Column("claimed", sa.BigInteger(), nullable=True),
         sa.Column("listed", sa.Integer(), nullable=True),
         sa.Column("partial", sa.Text(), nullable=False),
         sa.Column("profiled_at", sa.Double(), nullable=True),
