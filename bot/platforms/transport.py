@@ -82,10 +82,10 @@ class Session(requests.Session):
 
 def may_refer(origin: str, target: str) -> bool:
     """Whether a server may send us on to `target`. One on the internet may not point at this machine."""
-    return _is_local(origin) if _is_local(target) else target.startswith("https://")
+    return is_local(origin) if is_local(target) else target.startswith("https://")
 
 
-def _is_local(url: str) -> bool:
+def is_local(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")
 
 
@@ -102,7 +102,7 @@ def _failure(error: Exception, seconds: float) -> str:
 class _BoundedAdapter(HTTPAdapter):
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:  # type: ignore[override]
         url = urlsplit(request.url or "")
-        if _is_local(url.geturl()):
+        if is_local(url.geturl()):
             # A proxy would carry the token off this machine, unencrypted.
             options["proxies"] = {}
         elif url.scheme != "https":
