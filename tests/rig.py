@@ -92,5 +92,7 @@ class Rig:
             assert runs_at_this_moment < 200, f"the {entries[0].job} job is spinning"
             run_if_due(self.bot(eager=False), entries[0].job)
         self.clock.move_to(max(end, self.clock.now()))
-        crashes = [key for key in self.bot().store.notes.under("trouble:job:").values() if "unexpected" in key[1]]
+        crashes = [
+            key for key in self.bot().store.notes.under("trouble:job:").values() if "unexpected" in key[1]
+        ]
         assert not crashes

@@ -17,8 +17,8 @@ Use = Literal["reads", "posts"]
 SMALLEST_READ = 5
 # A profile costs as much as two posts.
 PROFILE_READS = 2
-# Two originals to a post, and now and then a second try.
-READS_PER_CHECK = 3
+# The originals of a post, and now and then a second try or a look at the bot's own timeline.
+READS_PER_CHECK = {"best": 3, "classic": 6}
 
 
 class Budget:
@@ -39,11 +39,14 @@ class Budget:
 
     def held_back(self) -> int:
         """Reads kept for checking the originals behind the rest of this month's posts."""
-        if self._ctx.ledger or all(source.network != self._network for source in self._ctx.settings.sources):
+        settings, now = self._ctx.settings, self._ctx.now()
+        sources = sum(source.network == self._network for source in settings.sources)
+        if self._ctx.ledger or not sources:
             return 0
-        now = self._ctx.now()
-        posts = Timetable(self._ctx.settings).turns_between(now, _next_month(now))
-        return min(posts * READS_PER_CHECK, self.cap("reads") * 3 // 4)
+        checks = Timetable(settings).turns_between(now, _next_month(now)) * READS_PER_CHECK[settings.style]
+        # Consent is asked daily even when nothing more may be harvested.
+        profiles = ((_next_month(now) - now).days + 2) * sources * PROFILE_READS
+        return min(checks + profiles, self.cap("reads") * 3 // 4)
 
     def spare_reads(self) -> int:
         return self.cap("reads") - self.used("reads") - self.held_back() if self.is_billed else sys.maxsize

@@ -6,7 +6,7 @@ from bot.jobs.context import Context
 from bot.store.originals import Stored
 from bot.store.sources import Erasure, Source
 
-# The note that tells `tidy` that removed text may still lie in some file.
+# The note that tells `tidy` when text was last removed, which may still lie in some file.
 NEEDS_SCRUB = "needs_scrub"
 
 
@@ -16,7 +16,7 @@ def unlearn(ctx: Context, posts: Sequence[Stored]) -> None:
     with ctx.store.transaction():
         ctx.store.originals.remove(posts)
         ctx.store.drafts.erase_made_from([post.number for post in posts])
-        ctx.store.notes.put(NEEDS_SCRUB, ctx.store.originals.journal.mark())
+        ctx.store.notes.put(NEEDS_SCRUB, ctx.now().timestamp())
         ctx.store.agenda.wake(["tidy", "post"], ctx.now())
 
 

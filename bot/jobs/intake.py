@@ -1,5 +1,6 @@
 """Decides which posts are stored. Harvests and imports both come through here."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ class Intake:
         self._ctx = ctx
         self._replies = replies
         self._published = ctx.store.drafts.published_fingerprints()
+        names = [known["account"]["handle"] for known in ctx.store.notes.under("account:").values()]
+        self._mention = re.compile(rf"(?i)@({'|'.join(map(re.escape, names))})\b") if names else None
         self.tally = Tally()
 
     def add(self, source: Source, posts: Sequence[Post]) -> None:
@@ -87,6 +90,8 @@ class Intake:
             return "empty"
         if len(text) > MAX_POST_CHARACTERS:
             return "too_long"
+        if self._mention and self._mention.search(text):
+            return "mention"
         exclude = self._ctx.settings.exclude
         if exclude and exclude.search(text):
             return "excluded"

@@ -14,7 +14,7 @@ def run(ctx: Context) -> datetime:
     ctx.store.inbox.prune(ctx.now() - 2 * MENTION_MEMORY)
     is_clean = scrub(ctx)
     # Random, so that many bots started together do not all do this together.
-    return ctx.now() + (timedelta(hours=ctx.random.uniform(12, 24)) if is_clean else timedelta(minutes=1))
+    return ctx.now() + (timedelta(hours=ctx.random.uniform(12, 24)) if is_clean else timedelta(minutes=5))
 
 
 def scrub(ctx: Context) -> bool:
@@ -22,7 +22,7 @@ def scrub(ctx: Context) -> bool:
     learn(ctx, thorough=True)
     if owed is None:
         return True
-    if not ctx.store.database.scrub():
+    if not ctx.store.database.scrub(owed, at_once=ctx.eager):
         return False
     with ctx.store.transaction():
         if ctx.store.notes.get(NEEDS_SCRUB) == owed:

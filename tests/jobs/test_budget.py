@@ -1,0 +1,59 @@
+import logging
+
+from bot.app import learning, posting
+from tests import corpus
+from tests.fakes.server import Reply
+
+
+def test_a_first_harvest_says_what_it_reads_and_leaves_enough_for_the_checks(rig, x, caplog):
+    caplog.set_level(logging.INFO, "mynah")
+    rig.connect(x, corpus.posts(500), x_monthly_reads=400, post_every="1d", harvest_every="12h")
+    rig.start()
+    assert "archive" in next(message for message in caplog.messages if "first harvest" in message)
+    for _ in range(29):
+        rig.clock.skip("1d")
+        rig.run_for("10m")
+    report = rig.status()
+    assert len(x.published()) >= 29
+    assert 300 < report.billed["x"].reads <= 400
+    assert report.posts < 400
+    assert "MYNAH_X_MONTHLY_READS" in report.sources[0].problem
+    rig.clock.skip("3d")
+    rig.run_for("10m")
+    assert rig.status().posts == 500
+
+
+def test_posts_stop_at_the_cap_and_go_on_next_month(rig, x):
+    rig.import_posts(corpus.posts(100))
+    rig.configure(x, targets="x", x_monthly_posts=2)
+    outcomes = [posting.post_now(rig.bot()) for _ in range(3)]
+    assert (len(x.published()), rig.status().billed["x"].posts) == (2, 2)
+    assert "MYNAH_X_MONTHLY_POSTS" in outcomes[2].problems[0]
+    rig.clock.skip("31d")
+    assert posting.post_now(rig.bot()).problems == []
+    assert (len(x.published()), rig.status().billed["x"].posts) == (3, 1)
+
+
+def test_spent_credits_give_one_message_and_no_retry_loop(rig, x, caplog):
+    rig.import_posts(corpus.posts(100, start=100))
+    rig.connect(x, corpus.posts(100))
+    x.fail_next(Reply({"title": "CreditsDepleted"}, 402), times=1000)
+    rig.start()
+    rig.run_for("2h")
+    [warning] = [record.message for record in caplog.records if record.levelno >= logging.WARNING]
+    assert "credit" in warning
+    assert x.request_count < 25
+
+
+def test_mentions_are_not_paid_for_while_replies_are_off(rig, x):
+    rig.connect(x, corpus.posts(100))
+    rig.start()
+    rig.run_for("2h")
+    assert not [request for request in x.requests if request.path.endswith("/mentions")]
+
+
+def test_a_preview_of_an_account_is_counted_and_stores_nothing(rig, x):
+    rig.connect(x, corpus.posts(100))
+    scratch = learning.borrow(rig.settings, ["x:alice"], learning.ImportOptions(), limit=30)
+    assert len(list(learning.export(scratch))) == 30
+    assert (rig.status().billed["x"].reads, rig.texts()) == (32, [])
