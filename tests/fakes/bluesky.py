@@ -2,6 +2,7 @@
 
 "alice" has the handle alice.test. As on Bluesky, every post is public and a repost is not a post
 record, so posts added with another visibility or with `repost_of` are never listed.
+The `ref` of a mention or of the bot's own post is its URI, as the publisher reports it.
 """
 
 import base64
@@ -35,6 +36,7 @@ class FakeBluesky(FakeNetwork):
         self.homes: dict[str, str] = {}
         # The records that the bot wrote, by key.
         self.records: dict[str, dict[str, Any]] = {}
+        self._by_uri: dict[str, FakePost] = {}
         self._ticks = itertools.count(1_700_000_000_000_000, 1000)
         self._last_mention = datetime.fromtimestamp(0, UTC)
         super().__init__()
@@ -52,13 +54,19 @@ class FakeBluesky(FakeNetwork):
 
     def identify_post(self, post: FakePost) -> None:
         number = next(self._ticks) << 10
-        post.ref = post.ref or "".join(_TID_DIGITS[number >> shift & 31] for shift in range(60, -1, -5))
-        post.id = f"at://{post.author.ref}/{POSTS}/{post.ref}"
+        rkey = post.ref or "".join(_TID_DIGITS[number >> shift & 31] for shift in range(60, -1, -5))
+        post.id = f"at://{post.author.ref}/{POSTS}/{rkey}"
+        post.ref = post.id if post.author is self.bot else rkey
+        self._by_uri[post.id] = post
 
     def mention(self, sender: str, text: str, **details: Any) -> FakePost:
         # The list's cursor is a time in milliseconds, so mentions in the same one would hide each other.
         self._last_mention = max(datetime.now(UTC), self._last_mention + timedelta(milliseconds=1))
-        return super().mention(sender, text, **{"created_at": self._last_mention} | details)
+        with self.lock:
+            post = super().mention(sender, text, **{"created_at": self._last_mention} | details)
+            post.ref = post.id
+            self.posts[post.ref] = post
+            return post
 
     def rate_limit_reply(self, reset: float) -> Reply:
         headers = {"RateLimit-Limit": "3000", "RateLimit-Remaining": "0", "RateLimit-Reset": f"{reset:.0f}"}
@@ -113,18 +121,21 @@ class FakeBluesky(FakeNetwork):
         if not _is_active(account):
             raise _error("InvalidRequest")
         is_reversed = request.param("reverse") == "true"
-        posts = sorted(filter(_is_listed, account.posts), key=lambda post: post.ref, reverse=not is_reversed)
+        posts = sorted(filter(_is_listed, account.posts), key=_rkey, reverse=not is_reversed)
         if (cursor := request.param("cursor")) and request.fault is not Fault.STUCK_CURSOR:
-            posts = [post for post in posts if (post.ref > cursor if is_reversed else post.ref < cursor)]
+            posts = [
+                post for post in posts if (_rkey(post) > cursor if is_reversed else _rkey(post) < cursor)
+            ]
         posts = _page(posts, request)
-        return {"records": list(map(self._stored, posts))} | ({"cursor": posts[-1].ref} if posts else {})
+        return {"records": list(map(self._stored, posts))} | ({"cursor": _rkey(posts[-1])} if posts else {})
 
     @route("GET /xrpc/com.atproto.repo.getRecord")
     def get_record(self, request: Request) -> Any:
-        account, post = self._account(request.param("repo")), self.posts.get(request.param("rkey"))
+        account = self._account(request.param("repo"))
+        post = account and self._post_of(account, request.param("rkey"))
         if _is_active(account) and request.param("collection") == PROFILES:
             return _with_cid(f"at://{account.ref}/{PROFILES}/self", self._profile(account))
-        if post and post.author is account and _is_listed(post):
+        if post and _is_listed(post):
             return self._stored(post)
         # For an inactive account too, as from a PDS that passes the question on to its AppView.
         raise _error("RecordNotFound")
@@ -142,17 +153,17 @@ class FakeBluesky(FakeNetwork):
         if is_too_long or not re.fullmatch("[2-7a-j][2-7a-z]{12}", rkey):
             raise _error("InvalidRequest")
         self.records[rkey] = record
-        if (post := self.posts.get(rkey)) and not post.deleted:
+        if (post := self._post_of(self.bot, rkey)) and not post.deleted:
             post.text = text
         else:
-            parent = self._post(record["reply"]["parent"]["uri"]) if "reply" in record else None
+            parent = self._by_uri.get(record["reply"]["parent"]["uri"]) if "reply" in record else None
             post = self.add_post(self.bot.name, text, ref=rkey, parent=parent)
         return {"uri": post.id, "cid": self._stored(post)["cid"]}
 
     @route("POST /xrpc/com.atproto.repo.deleteRecord")
     def delete_record(self, request: Request) -> Any:
         self._authorise(request, self.access_tokens)
-        if (post := self.posts.get(request.data["rkey"])) in self.bot.posts:
+        if (post := self._post_of(self.bot, request.data["rkey"])) in self.bot.posts:
             self.delete_post(post)
         return {}
 
@@ -166,7 +177,7 @@ class FakeBluesky(FakeNetwork):
     @route("GET /xrpc/app.bsky.feed.getPosts")
     def get_posts(self, request: Request) -> Any:
         self._authorise(request, self.access_tokens)
-        posts = [post for post in map(self._post, request.query["uris"]) if post and _is_listed(post)]
+        posts = [post for post in map(self._by_uri.get, request.query["uris"]) if post and _is_listed(post)]
         return {"posts": list(map(self._post_view, posts))}
 
     @route("GET /xrpc/app.bsky.notification.listNotifications", (Fault.SHORT_PAGE, Fault.STUCK_CURSOR))
@@ -200,8 +211,8 @@ class FakeBluesky(FakeNetwork):
         by_did = (account for account in self.accounts.values() if account.ref == did_or_handle)
         return self.accounts.get(did_or_handle.removesuffix(".test")) or next(by_did, None)
 
-    def _post(self, uri: str) -> FakePost | None:
-        return self.posts.get(uri.rpartition("/")[2])
+    def _post_of(self, account: FakeAccount, rkey: str) -> FakePost | None:
+        return self._by_uri.get(f"at://{account.ref}/{POSTS}/{rkey}")
 
     def _labels(self, account: FakeAccount) -> list[str]:
         return self.labels.get(account.name, []) + ["bot"] * account.is_bot
@@ -234,6 +245,10 @@ class FakeBluesky(FakeNetwork):
 
 def _error(name: str, status: int = 400) -> Refusal:
     return Refusal(status, {"error": name, "message": name})
+
+
+def _rkey(post: FakePost) -> str:
+    return post.id.rpartition("/")[2]
 
 
 def _is_active(account: FakeAccount | None) -> bool:

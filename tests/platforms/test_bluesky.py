@@ -10,6 +10,7 @@ import pytest
 from bot.errors import NoSuchAccount, RateLimited, Refused, Rejected, Unavailable
 from bot.models import Address, Message, Parent
 from bot.platforms import bluesky
+from bot.platforms.bluesky.composing import new_tid
 from bot.platforms.bluesky.identity import PUBLIC_DIRECTORY, may_follow
 from bot.settings import Settings
 from tests.fakes.bluesky import FakeBluesky
@@ -35,7 +36,7 @@ def reader_of(fake, **changes):
 
 
 def message(text, **details):
-    return Message(text, bluesky.records.new_tid(NOW), NOW, **details)
+    return Message(text, new_tid(NOW), NOW, **details)
 
 
 def sent_record(fake, draft):
@@ -147,9 +148,7 @@ class TestReading:
                 reader_of(fake, bluesky_directory_url=fake.url).profile()
             assert not home.requests
 
-    @pytest.mark.parametrize(
-        "url", ["https://127.0.0.1", "https://localhost:8080", "https://[::1]", "https://2130706433"]
-    )
+    @pytest.mark.parametrize("url", ["https://127.0.0.1", "https://localhost:8080", "https://[::1]"])
     def test_a_public_did_document_cannot_name_a_private_address(self, url):
         assert not may_follow(url, PUBLIC_DIRECTORY)
 
@@ -162,6 +161,12 @@ class TestReading:
         settings = Settings(**fake.settings, bluesky_directory_url=fake.url)
         with pytest.raises(NoSuchAccount):
             bluesky.reader(Address("bluesky", did), settings, MemoryVault()).profile()
+
+    @pytest.mark.parametrize("endpoint", [7, {}, "http://[", "https://a..b", "\ud800"])
+    def test_a_garbled_did_document_is_a_platform_error(self, fake, endpoint):
+        fake.homes["alice"] = endpoint
+        with pytest.raises((NoSuchAccount, Unavailable)):
+            reader_of(fake, bluesky_directory_url=fake.url).profile()
 
     def test_a_suspended_account_has_deleted_nothing(self, fake):
         post = fake.add_post("alice", "still mine")

@@ -6,9 +6,8 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tests.servers.local import free_port, program
+from tests.servers.local import free_port, program, scratch_folder
 
 # Debian keeps the server's programs off PATH.
 _DEBIAN_FOLDERS = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
@@ -19,8 +18,7 @@ def postgres() -> Iterator[str]:
     """Yields the URL of an empty database, whose user may create more."""
     pg_ctl = program("pg_ctl", *_DEBIAN_FOLDERS, fix="install PostgreSQL (apt-get install postgresql)")
     port = free_port()
-    # Not pytest's tmp_path, whose parents another user cannot enter.
-    with TemporaryDirectory(prefix="postgres-") as home:
+    with scratch_folder("postgres") as home:
         account = {}
         if os.geteuid() == 0:  # which PostgreSQL refuses to run as
             shutil.chown(home, "postgres", "postgres")

@@ -8,11 +8,13 @@ from urllib.parse import urlsplit
 from atproto_core.did_doc import DidDocument
 
 from bot.errors import NoSuchAccount
-from bot.platforms.bluesky.xrpc import Declined, Server, text_of
+from bot.platforms.bluesky.xrpc import Declined, Server
+from bot.platforms.payloads import Json, garbled, required
+from bot.platforms.transport import is_local
 from bot.settings import Settings
-from bot.settings.values import is_loopback
 
 PUBLIC_DIRECTORY = "https://plc.directory"
+_HOST = r"[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,20}"
 
 
 def resolve_handle(name: str, settings: Settings) -> str:
@@ -24,12 +26,18 @@ def resolve_handle(name: str, settings: Settings) -> str:
         if error.status == 400 and error.name:
             raise NoSuchAccount(f"Bluesky knows no account {name}; check its spelling") from None
         raise
-    return text_of(reply, "did")
+    return did_in(reply)
+
+
+def did_in(row: Json) -> str:
+    if not re.fullmatch(r"did:[a-z]+:[\w.:%-]{1,2000}", did := required(row, "did", str), re.ASCII):
+        raise garbled('"did"')
+    return did
 
 
 def home_of(did: str, settings: Settings) -> str:
     """The base URL of the account's personal data server."""
-    if not settings.bluesky_directory_url and _is_local(settings.bluesky_url):
+    if not settings.bluesky_directory_url and is_local(settings.bluesky_url):
         return settings.bluesky_url
     directory = settings.bluesky_directory_url or PUBLIC_DIRECTORY
 
@@ -40,32 +48,31 @@ def home_of(did: str, settings: Settings) -> str:
 
     if re.fullmatch(r"did:plc:[a-z2-7]{24}", did):
         server, path = directory, f"/{did}"
-    elif web := re.fullmatch(r"did:web:([A-Za-z0-9.-]+)", did):
+    elif web := re.fullmatch(f"did:web:({_HOST})", did):
         server, path = checked(f"https://{web[1]}"), "/.well-known/did.json"
     else:
         raise NoSuchAccount("Bluesky accounts have a did:plc or did:web identifier, and this is neither")
     try:
-        document = DidDocument.from_dict(Server(server).document(path))
+        document = DidDocument.model_validate(Server(server).document(path))
+        endpoint = document.get_pds_endpoint()
+    except ValueError:
+        raise garbled("DID document") from None
     except Declined as error:
         if error.status in {404, 410}:
             raise NoSuchAccount(f"{urlsplit(server).netloc} knows no account {did}") from None
         raise
-    if document.id != did or not (endpoint := document.get_pds_endpoint()):
+    if document.id != did or not isinstance(endpoint, str):
         raise NoSuchAccount(f"{did} names no server for its posts")
     return checked(endpoint.rstrip("/"))
 
 
 def may_follow(url: str, directory: str) -> bool:
     """Anyone can write any address in a DID document, so it must not lead into the owner's network."""
-    if not re.fullmatch(r"https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?", url):
+    if not re.fullmatch(rf"https?://{_HOST}(:[0-9]{{1,5}})?", url):
         return False
-    if _is_local(directory):
-        return _is_local(url)
+    if is_local(directory):
+        return is_local(url)
     return url.startswith("https://") and _is_public(urlsplit(url).hostname or "")
-
-
-def _is_local(url: str) -> bool:
-    return is_loopback(urlsplit(url).hostname or "")
 
 
 def _is_public(host: str) -> bool:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bot.errors import Refused
-from bot.platforms.bluesky.xrpc import Declined, Json, Server, text_of
+from bot.platforms.bluesky.identity import did_in
+from bot.platforms.bluesky.xrpc import Declined, Server
+from bot.platforms.payloads import Json, label, required
 from bot.platforms.protocol import Vault
 from bot.settings import Settings
 
@@ -99,7 +101,8 @@ class Login:
             raise
 
     def _save(self, reply: Json) -> Session:
-        session = Session(*(text_of(reply, key) for key in ("did", "handle", "accessJwt", "refreshJwt")))
+        tokens = required(reply, "accessJwt", str), required(reply, "refreshJwt", str)
+        session = Session(did_in(reply), label(reply, "handle"), *tokens)
         self._vault.put(VAULT_KEY, json.dumps([self._fingerprint, *session]))
         return session
 

@@ -8,9 +8,10 @@ from bot.errors import Unavailable
 from bot.formats.bluesky import post_from_record
 from bot.models import Mention
 from bot.platforms.bluesky import profiles
+from bot.platforms.bluesky.identity import did_in
 from bot.platforms.bluesky.login import Login
-from bot.platforms.bluesky.repository import PAGE_SIZE, rkey_of
-from bot.platforms.bluesky.xrpc import Json, text_of
+from bot.platforms.bluesky.repository import PAGE_SIZE, rkey_of, stored_in
+from bot.platforms.payloads import Json, moment, optional, records, required
 
 # The list is in order of writing, so a post that was slow to arrive appears behind newer ones.
 # Each poll therefore reads this far back again, and the cursor remembers what it saw there.
@@ -49,40 +50,39 @@ def _pages(login: Login) -> Iterator[list[Json]]:
     cursor = None
     for _ in range(MAX_PAGES):
         reply = login.query("app.bsky.notification.listNotifications", params | {"cursor": cursor})
-        yield reply["notifications"]
-        if not reply.get("cursor"):
+        yield records(reply.get("notifications"))
+        previous, cursor = cursor, optional(reply, "cursor", str)
+        if not cursor:
             return
-        if reply["cursor"] == cursor:
+        if cursor == previous:
             raise Unavailable("Bluesky's list of notifications does not advance")
-        cursor = reply["cursor"]
 
 
 def _addresses(item: Json, bot: str) -> bool:
     """Bluesky also notifies of quotes, and of strangers talking to each other further down a thread."""
-    is_post = item["reason"] in {"reply", "quote"}
-    return item["reason"] == "mention" or (is_post and _in_thread(item, "parent").startswith(f"at://{bot}/"))
+    return item.get("reason") == "mention" or _in_thread(item, "parent").startswith(f"at://{bot}/")
 
 
 def _mention(item: Json) -> Mention:
-    author, uri = item["author"], text_of(item, "uri")
-    did, relation = text_of(author, "did"), author.get("viewer", {})
-    labels = [label["val"] for label in author.get("labels", [])]
-    post = post_from_record(did, rkey_of(uri), item["record"])
+    author, stored = required(item, "author", dict), stored_in(item, "record")
+    relation = optional(author, "viewer", dict)
+    labels = [optional(row, "val", str) for row in records(optional(author, "labels", list))]
+    post = post_from_record(did_in(author), rkey_of(stored.uri), stored.value)
     return Mention(
-        ref=uri,
-        sender=profiles.account(did, text_of(author, "handle"), labels),
+        ref=post.id,
+        sender=profiles.account(author, labels),
         text=post.text,
         created_at=_time(item),
         has_warning=post.has_warning or bool(item.get("labels")),
         parent_ref=_in_thread(item, "parent"),
-        root=_in_thread(item, "root") or uri,
+        root=_in_thread(item, "root") or post.id,
         is_blocked=any(relation.get(key) for key in ("muted", "blocking", "blockedBy")),
     )
 
 
 def _in_thread(item: Json, place: str) -> str:
     """The record is a stranger's, and a malformed one must not stop every poll."""
-    match item["record"]:
+    match item.get("record"):
         case {"reply": dict(reply)}:
             match reply.get(place):
                 case {"uri": str(uri)}:
@@ -91,8 +91,8 @@ def _in_thread(item: Json, place: str) -> str:
 
 
 def _time(item: Json) -> datetime:
-    return datetime.fromisoformat(item["indexedAt"]).astimezone(UTC)
+    return moment(item, "indexedAt")
 
 
 def _digest(item: Json) -> str:
-    return hashlib.sha256(f"{item['uri']} {item['reason']}".encode()).hexdigest()[:12]
+    return hashlib.sha256(ascii([item.get("uri"), item.get("reason")]).encode()).hexdigest()[:12]

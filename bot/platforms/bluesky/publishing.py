@@ -3,16 +3,15 @@
 from datetime import datetime
 from functools import cached_property
 
-from atproto_core.uri import AtUri
-
 from bot.errors import NoSuchAccount, Rejected, Unavailable
 from bot.formats.bluesky import POSTS, post_from_record
 from bot.models import Account, Mention, Message, Receipt
-from bot.platforms.bluesky import profiles, records
+from bot.platforms.bluesky import composing, profiles
 from bot.platforms.bluesky.login import Login
 from bot.platforms.bluesky.notifications import mentions_after
-from bot.platforms.bluesky.repository import PROFILES, Repository, rkey_of
-from bot.platforms.bluesky.xrpc import Declined, Json, expecting_lexicon, text_of
+from bot.platforms.bluesky.repository import PROFILES, Repository, Stored, rkey_of, stored_in
+from bot.platforms.bluesky.xrpc import Declined
+from bot.platforms.payloads import Json, optional, records, required
 from bot.platforms.protocol import Vault
 from bot.settings import Settings
 
@@ -24,65 +23,57 @@ class BlueskyPublisher:
         self._settings = settings
         self._login = Login(settings, vault)
 
-    @expecting_lexicon()
     def me(self) -> Account:
-        handle = text_of(self._login.check(), "handle")
+        description = self._login.check()
         profile = self._own_record(PROFILES, "self")
-        labels = profiles.self_labels(profile["value"]) if profile else []
-        return profiles.account(self._login.session.did, handle, labels)
+        return profiles.account(description, profiles.self_labels(profile.value) if profile else [])
 
     def fits(self, message: Message) -> bool:
-        return records.fits(message)
+        return composing.fits(message)
 
     def new_key(self, now: datetime) -> str:
-        return records.new_tid(now)
+        return composing.new_tid(now)
 
-    @expecting_lexicon()
     def send(self, message: Message) -> Receipt:
         parent = self._parent(message.parent.ref) if message.parent else None
-        record = records.post_record(message, parent)
+        record = composing.post_record(message, parent)
         try:
             # Repeating createRecord gives a 500, like an outage. Repeating this changes nothing.
-            stored = self._write("putRecord", POSTS, message.key, record=record)
+            reply = self._write("putRecord", POSTS, message.key, record=record)
         except Declined as error:
             if error.status in {400, 413} and error.name:
                 raise Rejected(f"Bluesky will not take this post ({error.name})") from None
             raise
-        return self._receipt(stored)
+        return self._receipt(required(reply, "uri", str))
 
-    @expecting_lexicon()
     def find(self, message: Message) -> Receipt | None:
         stored = self._own_record(POSTS, message.key)
-        return self._receipt(stored) if stored else None
+        return self._receipt(stored.uri) if stored else None
 
-    @expecting_lexicon()
     def delete(self, ref: str) -> None:
         self._write("deleteRecord", POSTS, rkey_of(ref))
 
-    @expecting_lexicon()
     def mentions(self, cursor: str | None, *, limit: int) -> tuple[list[Mention], str | None]:
         return mentions_after(cursor, self._login)
 
-    @expecting_lexicon()
     def missing_permissions(self) -> list[str]:
         """Any password that logs in can do all that Mynah needs."""
         self._login.check()
         return []
 
-    @expecting_lexicon()
     def mark_as_bot(self) -> bool:
-        stored = self._own_record(PROFILES, "self") or {"value": {"$type": PROFILES}}
-        if profiles.BOT_LABEL not in profiles.self_labels(stored["value"]):
-            record = profiles.with_label(stored["value"], profiles.BOT_LABEL)
+        stored = self._own_record(PROFILES, "self") or Stored("", "", {"$type": PROFILES})
+        if profiles.BOT_LABEL not in profiles.self_labels(stored.value):
+            record = profiles.with_bot_label(stored.value)
             # With swapRecord, an edit that the owner makes meanwhile is not overwritten.
-            self._write("putRecord", PROFILES, "self", record=record, swapRecord=stored.get("cid"))
+            self._write("putRecord", PROFILES, "self", record=record, swapRecord=stored.cid or None)
         return True
 
     @cached_property
     def _repository(self) -> Repository:
         return Repository(self._login.session.did, self._settings)
 
-    def _own_record(self, collection: str, rkey: str) -> Json | None:
+    def _own_record(self, collection: str, rkey: str) -> Stored | None:
         """From the server that holds it, since any other may lag behind a write."""
         try:
             return self._repository.get(collection, rkey)
@@ -90,27 +81,26 @@ class BlueskyPublisher:
             self._login.check()
             raise Unavailable(str(error)) from None
 
-    def _parent(self, ref: str) -> Json:
-        uri = AtUri.from_str(ref)
-        if uri.host == self._login.session.did:
-            parent = self._own_record(POSTS, uri.rkey)
+    def _parent(self, ref: str) -> Stored:
+        if ref.startswith(f"at://{self._login.session.did}/"):
+            parent = self._own_record(POSTS, rkey_of(ref))
         else:
             parent = self._strangers_post(ref)
         if parent is None:
             raise Rejected("the post to reply to is gone from Bluesky, or hidden from the bot")
         return parent
 
-    def _strangers_post(self, ref: str) -> Json | None:
+    def _strangers_post(self, ref: str) -> Stored | None:
         """From the AppView, so that a mention never leads the bot to the sender's own server."""
-        for view in self._login.query("app.bsky.feed.getPosts", {"uris": [ref]})["posts"]:
-            if not view.get("viewer", {}).get("replyDisabled"):
-                return {"uri": view["uri"], "cid": view["cid"], "value": view["record"]}
+        for view in records(self._login.query("app.bsky.feed.getPosts", {"uris": [ref]}).get("posts")):
+            if not optional(view, "viewer", dict).get("replyDisabled"):
+                return stored_in(view, "record")
         return None
 
     def _write(self, method: str, collection: str, rkey: str, **fields: object) -> Json:
         data = {"repo": self._login.session.did, "collection": collection, "rkey": rkey, **fields}
         return self._login.procedure(f"com.atproto.repo.{method}", data)
 
-    def _receipt(self, stored: Json) -> Receipt:
-        post = post_from_record(self._login.session.did, rkey_of(stored["uri"]), {})
+    def _receipt(self, uri: str) -> Receipt:
+        post = post_from_record(self._login.session.did, rkey_of(uri), {})
         return Receipt(post.id, post.url)

@@ -1,16 +1,17 @@
 """Reads an author's posts from their own server."""
 
-import re
 from collections.abc import Sequence
 
 from bot.errors import NoSuchAccount
 from bot.formats.bluesky import POSTS, post_from_record
 from bot.models import Address, Page, Post, Profile
+from bot.platforms import consent
 from bot.platforms.bluesky import profiles
 from bot.platforms.bluesky.identity import resolve_handle
 from bot.platforms.bluesky.login import Login
 from bot.platforms.bluesky.repository import PAGE_SIZE, PROFILES, Repository
-from bot.platforms.bluesky.xrpc import Declined, Json, expecting_lexicon, text_of
+from bot.platforms.bluesky.xrpc import Declined
+from bot.platforms.payloads import Json, optional, required
 from bot.platforms.protocol import Vault
 from bot.settings import Settings
 
@@ -24,27 +25,25 @@ class BlueskyReader:
         self._login = Login(settings, vault) if settings.has_account("bluesky") else None
         self._repositories: dict[str, Repository] = {}
 
-    @expecting_lexicon()
     def profile(self) -> Profile:
         did = resolve_handle(self._address.name, self._settings)
         repository = self._repository(did)
-        handle = text_of(repository.describe(), "handle")
-        record = stored["value"] if (stored := repository.get(PROFILES, "self")) else {}
-        labels = profiles.self_labels(record)
-        about = f"{record.get('displayName', '')} {record.get('description', '')}"
+        description = repository.describe()
+        written = stored.value if (stored := repository.get(PROFILES, "self")) else {}
+        labels = profiles.self_labels(written)
+        about = f"{written.get('displayName', '')} {written.get('description', '')}"
         opt_out = _opt_out(labels, about)
         view = self._seen_by_bot(did, is_needed=bool(opt_out))
-        relation = view.get("viewer", {})
+        relation = optional(view, "viewer", dict)
         return Profile(
-            profiles.account(did, handle, labels),
+            profiles.account(description | {"did": did}, labels),
             ref=did,
-            post_count=int(view["postsCount"]) if "postsCount" in view else None,
+            post_count=optional(view, "postsCount", int) if "postsCount" in view else None,
             opt_out=opt_out,
             invites_bot=bool(opt_out and (relation.get("followedBy") or self._names_bot(about))),
             blocks_bot=bool(relation.get("blockedBy")),
         )
 
-    @expecting_lexicon()
     def page(self, profile_ref: str, *, newer_than: str | None, token: str | None, limit: int) -> Page:
         repository = self._repository(profile_ref)
         records = repository.posts(limit, before=token)
@@ -56,7 +55,6 @@ class BlueskyReader:
         )
         return Page([post_from_record(profile_ref, key, records[key]) for key in keys], token, is_last)
 
-    @expecting_lexicon()
     def look_up(self, profile_ref: str, refs: Sequence[str]) -> dict[str, Post | None]:
         posts: dict[str, Post | None] = {}
         for rkey in refs:
@@ -67,7 +65,7 @@ class BlueskyReader:
                 break
             except Declined:
                 continue
-            posts[rkey] = post_from_record(profile_ref, rkey, found["value"]) if found else None
+            posts[rkey] = post_from_record(profile_ref, rkey, found.value) if found else None
         return posts
 
     def _repository(self, did: str) -> Repository:
@@ -88,20 +86,17 @@ class BlueskyReader:
             return {}
 
     def _names_bot(self, about: str) -> bool:
-        if self._login is None:
-            return False
-        handle = re.escape(self._login.session.handle)
-        return bool(re.search(rf"(?<![\w.-]){handle}(?![\w-]|\.\w)", about, re.IGNORECASE))
+        return self._login is not None and consent.names(about, self._login.session.handle)
 
 
 def _opt_out(labels: list[str], about: str) -> str:
     if profiles.HIDDEN_LABEL in labels:
         return "Bluesky's label against logged-out readers"
-    return "#nobot in its profile" if re.search(r"#nobots?\b", about, re.IGNORECASE) else ""
+    return consent.NOBOT if consent.says_nobot(about) else ""
 
 
 def _has_nothing_before(repository: Repository, rkey: str | None) -> bool:
     """A short or empty page proves nothing, so this asks from the other end."""
     if oldest := repository.posts(1, oldest_first=True):
         return rkey is not None and min(oldest) >= rkey
-    return POSTS not in repository.describe()["collections"]
+    return POSTS not in required(repository.describe(), "collections", list)

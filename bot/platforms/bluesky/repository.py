@@ -1,9 +1,13 @@
 """An account's records, read anonymously from the server that holds them."""
 
+import re
+from typing import NamedTuple
+
 from bot.errors import NoSuchAccount
 from bot.formats.bluesky import POSTS
 from bot.platforms.bluesky.identity import home_of
-from bot.platforms.bluesky.xrpc import Declined, Json, Server, text_of
+from bot.platforms.bluesky.xrpc import Declined, Server
+from bot.platforms.payloads import Json, garbled, optional, records, required
 from bot.settings import Settings
 
 PROFILES = "app.bsky.actor.profile"
@@ -14,6 +18,12 @@ _ABSENCES = {
     "RepoSuspended": "is suspended",
     "RepoTakendown": "has been taken down",
 }
+
+
+class Stored(NamedTuple):
+    uri: str
+    cid: str
+    value: Json
 
 
 class Repository:
@@ -31,8 +41,8 @@ class Repository:
                 raise NoSuchAccount(f"the Bluesky account {self.did} {_ABSENCES[error.name]}") from None
             raise
 
-    def get(self, collection: str, rkey: str) -> Json | None:
-        """The record's `uri`, `cid` and `value`, or None when it certainly does not exist."""
+    def get(self, collection: str, rkey: str) -> Stored | None:
+        """None when the record certainly does not exist."""
         params = {"repo": self.did, "collection": collection, "rkey": rkey}
         try:
             found = self._server.query("com.atproto.repo.getRecord", params)
@@ -42,7 +52,7 @@ class Repository:
             if error.name == "RecordNotFound":
                 return None
             raise
-        return found | {"uri": text_of(found, "uri"), "value": dict(**found["value"])}
+        return stored_in(found, "value")
 
     def posts(self, limit: int, *, before: str | None = None, oldest_first: bool = False) -> dict[str, Json]:
         """Records by their key."""
@@ -58,8 +68,15 @@ class Repository:
         except Declined:
             self.describe()
             raise
-        return {rkey_of(item["uri"]): dict(**item["value"]) for item in page["records"]}
+        items = [stored_in(item, "value") for item in records(page.get("records"))]
+        return {rkey_of(item.uri): item.value for item in items}
+
+
+def stored_in(row: Json, value_field: str) -> Stored:
+    return Stored(required(row, "uri", str), optional(row, "cid", str), required(row, value_field, dict))
 
 
 def rkey_of(uri: str) -> str:
-    return uri.rpartition("/")[2]
+    if not re.fullmatch(r"[\w.:~-]{1,512}", rkey := uri.rpartition("/")[2], re.ASCII):
+        raise garbled("record key")
+    return rkey

@@ -3,9 +3,8 @@
 Replies stay plain JSON: typed parsing is slow, and one odd record would fail its whole page.
 """
 
+import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -14,10 +13,9 @@ from atproto_client.models.dot_dict import DotDict
 from atproto_client.request import Request, RequestBase, Response
 
 from bot.errors import Unavailable
+from bot.platforms.payloads import Json, parse, record
 from bot.platforms.rate_limits import Allowance
 from bot.platforms.transport import ErrorReply, Session
-
-Json = dict[str, Any]
 
 
 class Declined(Unavailable):
@@ -47,11 +45,8 @@ class Server:
         # Logins and writes have limits of their own, which must not hold up reading.
         allowance = Allowance(self._url, self._account, method)
         allowance.check()
-        client = self._client(allowance, token)
-        encoding = {"input_encoding": "application/json"} if data else {}
-        return cast(
-            Json, client.invoke_procedure(method, None, cast(Any, DotDict(data) or None), **encoding).content
-        )
+        body: Json = {"content": json.dumps(data), "input_encoding": "application/json"} if data else {}
+        return cast(Json, self._client(allowance, token).invoke_procedure(method, **body).content)
 
     def document(self, path: str) -> Json:
         """A JSON file outside XRPC."""
@@ -93,17 +88,12 @@ class _BoundedRequest(RequestBase):
             reply = error.response
         status, host = reply.status_code, urlsplit(url).netloc
         self._allowance.record(status, reply.headers)
-        try:
-            body = reply.json()
-        except (ValueError, RecursionError):
-            body = None
+        body = parse(reply.content)
         if 400 <= status < 500:
             raise Declined(host, status, _error_name(body))
         if status >= 300:
             raise Unavailable(f"{host} answered {status}")
-        if not isinstance(body, dict):
-            raise Unavailable(f"{host} sent a reply that is not Bluesky's")
-        return Response(success=True, status_code=status, content=body, headers={})
+        return Response(success=True, status_code=status, content=record(body), headers={})
 
 
 def _error_name(body: object) -> str:
@@ -112,19 +102,3 @@ def _error_name(body: object) -> str:
         case {"error": str(name)} if re.fullmatch(r"[A-Za-z]{1,40}", name):
             return name
     return ""
-
-
-@contextmanager
-def expecting_lexicon() -> Iterator[None]:
-    """Turns a reply with missing or mistyped fields into `Unavailable`."""
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise Unavailable("the Bluesky server sent a reply of an unexpected shape") from None
-
-
-def text_of(parent: Json, key: str) -> str:
-    """A required string, within `expecting_lexicon`."""
-    if not isinstance(value := parent[key], str):
-        raise TypeError(key)
-    return value

@@ -11,7 +11,8 @@ from atproto_client.utils import detect_facets, detect_mentions
 from bot.formats.bluesky import POSTS
 from bot.models import Message
 from bot.platforms.bluesky.profiles import did_of
-from bot.platforms.bluesky.xrpc import Json
+from bot.platforms.bluesky.repository import Stored
+from bot.platforms.payloads import Json, optional, required
 
 MAX_GRAPHEMES = 300
 MAX_BYTES = 3000
@@ -34,26 +35,23 @@ def fits(message: Message) -> bool:
     )
 
 
-def post_record(message: Message, parent: Json | None) -> Json:
-    """`parent` is as getRecord gives it. There is no `langs`, since Mynah does not know the language."""
+def post_record(message: Message, parent: Stored | None) -> Json:
+    """There is no `langs`, since Mynah does not know the language."""
     text = _text(message)
     created_at = message.created_at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     record: Json = {"$type": POSTS, "text": text, "createdAt": created_at}
     if facets := [*_mentions(text, message), *_tags_and_links(text)]:
         record["facets"] = sorted(facets, key=lambda facet: facet["index"]["byteStart"])
     if parent:
-        root = parent["value"].get("reply", {}).get("root", parent)
-        record["reply"] = {"root": _strong_ref(root), "parent": _strong_ref(parent)}
+        link = {"uri": parent.uri, "cid": parent.cid}
+        root = optional(optional(parent.value, "reply", dict), "root", dict) or link
+        record["reply"] = {"root": {key: required(root, key, str) for key in link}, "parent": link}
     return record
 
 
 def _text(message: Message) -> str:
     """Bluesky has no content warnings. A reply needs no handle in front: its parent's author is told."""
     return f"{message.warning}\n\n{message.text}" if message.warning else message.text
-
-
-def _strong_ref(record: Json) -> Json:
-    return {"uri": record["uri"], "cid": record["cid"]}
 
 
 def _mentions(text: str, message: Message) -> list[Json]:
