@@ -102,6 +102,9 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
         waits.append("No draft is approved. Approve some on the owner's page, or with `mynah drafts`.")
     if not is_running:
         waits.append("The service is not running. Start it with `mynah run`.")
+    elif not blockers and not store.database.is_sqlite:
+        # Only the scheduler knows whether there are workers.
+        waits.append(health.problem(settings.data_dir))
     known = sources(bot)
     troubles = trouble.troubles(bot)
     told = {*blockers, *(source.problem for source in known)}

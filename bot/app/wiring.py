@@ -10,17 +10,21 @@ from bot.settings import Settings
 from bot.store import Store
 from bot.store.database import Database, close_databases, open_database, scratch_database
 
-__all__ = ["Bot", "close_databases", "database_of", "open_bot", "scratch_bot"]
+__all__ = ["Bot", "close_databases", "database_of", "index_folder", "open_bot", "scratch_bot"]
 
 
 def database_of(settings: Settings) -> Database:
     return open_database(settings.database_url, settings.data_dir)
 
 
+def index_folder(settings: Settings) -> Path:
+    return settings.data_dir / "index" / settings.name
+
+
 def open_bot(settings: Settings, *, eager: bool = True, seed: int | None = None) -> Bot:
     """Cheap, and meant for one job or request. Only the schedule is not `eager`."""
     store = Store(database_of(settings), settings.name)
-    return _wire(settings, store, settings.data_dir / "index" / settings.name, eager, seed)
+    return _wire(settings, store, index_folder(settings), eager, seed)
 
 
 def scratch_bot(settings: Settings, *, seed: int | None = None) -> Bot:
@@ -28,13 +32,13 @@ def scratch_bot(settings: Settings, *, seed: int | None = None) -> Bot:
     return _wire(settings, Store(scratch_database(), settings.name), None, True, seed)
 
 
-def _wire(settings: Settings, store: Store, index_folder: Path | None, eager: bool, seed: int | None) -> Bot:
+def _wire(settings: Settings, store: Store, index: Path | None, eager: bool, seed: int | None) -> Bot:
     return Bot(
         settings,
         store,
         reader=cache(lambda address: network(address.network).reader(address, settings, store.notes)),
         publisher=cache(lambda target: network(target).publisher(settings, store.notes)),
-        index_folder=index_folder,
+        index_folder=index,
         random=Random(seed),
         eager=eager,
     )

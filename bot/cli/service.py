@@ -19,6 +19,12 @@ def stop_signal() -> threading.Event:
     return stop
 
 
+def exit_at_once() -> None:
+    """For when a thread is still waiting on a server, and would keep the process alive."""
+    sys.stdout.flush()
+    os._exit(0)
+
+
 @click.command(epilog="\b\nExamples:\n  mynah run\n  MYNAH_CONFIG_DIR=/etc/mynah mynah run")
 @name_option
 def run(name: str | None) -> None:
@@ -34,9 +40,7 @@ def run(name: str | None) -> None:
     with serving(fleet):
         is_clean = Scheduler(fleet).run(stop)
     if not is_clean:
-        # A thread is still waiting on a server, and would keep the process alive.
-        sys.stdout.flush()
-        os._exit(0)
+        exit_at_once()
 
 
 @click.command(epilog="\b\nExample:\n  mynah demo -n 10")

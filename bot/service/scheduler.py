@@ -6,7 +6,7 @@ none of them, and a command or the page can move one by writing a row.
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -14,9 +14,11 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from bot.app import health, schedule
+from bot.app.caches import SWEEP_SECONDS, CacheSweeper
 from bot.app.fleet import Fleet
 from bot.app.schedule import Job
-from bot.errors import MynahError
+from bot.service.dispatch import Dispatcher
+from bot.service.guard import Guard
 from bot.service.threads import MAX_THREADS, ThreadRunner
 
 TICK_SECONDS = 0.5
@@ -40,16 +42,15 @@ class Scheduler:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._clockwork = BackgroundScheduler(
-            executors={"default": ThreadPoolExecutor(3), "jobs": ThreadPoolExecutor(MAX_THREADS)},
+            executors={"default": ThreadPoolExecutor(4), "jobs": ThreadPoolExecutor(MAX_THREADS)},
             job_defaults={"misfire_grace_time": None},
             timezone=UTC,
         )
-        self._runner: Runner = ThreadRunner(
-            fleet, lambda work: self._clockwork.add_job(work, executor="jobs")
-        )
+        threads = ThreadRunner(fleet, lambda work: self._clockwork.add_job(work, executor="jobs"))
+        self._runner: Runner = Dispatcher(fleet, threads)
         self._unenrolled = list(fleet.bots)
         self._broken: dict[str, str] = {}
-        self._failures: dict[str, str] = {}
+        self._guard = Guard()
         self._ticked_at = datetime.now(UTC)
 
     def run(self, stop: threading.Event) -> bool:
@@ -61,10 +62,11 @@ class Scheduler:
             self._tick: TICK_SECONDS,
             self._follow_config: CONFIG_SECONDS,
             self._beat: health.BEAT_SECONDS,
+            CacheSweeper(self._fleet).sweep: SWEEP_SECONDS,
         }
         timers = [
             self._clockwork.add_job(
-                self._guard, "interval", [duty], seconds=seconds, next_run_time=datetime.now(UTC)
+                self._guard.attempt, "interval", [duty], seconds=seconds, next_run_time=datetime.now(UTC)
             )
             for duty, seconds in duties.items()
         ]
@@ -81,17 +83,6 @@ class Scheduler:
         for folder in {settings.data_dir for settings in self._fleet.bots.values()}:
             health.stop(folder)
         return is_clean
-
-    def _guard(self, duty: Callable[[], None]) -> None:
-        """A duty that fails is tried again at its next turn, and says why once."""
-        try:
-            duty()
-        except (MynahError, OSError) as error:
-            if self._failures.get(duty.__name__) != str(error):
-                _log.error("%s", error)
-            self._failures[duty.__name__] = str(error)
-        else:
-            self._failures.pop(duty.__name__, None)
 
     def _tick(self) -> None:
         self._runner.offer(schedule.due(self._fleet))
@@ -113,7 +104,9 @@ class Scheduler:
 
     def _beat(self) -> None:
         if abs(datetime.now(UTC) - self._ticked_at).total_seconds() > health.STALE_SECONDS:
-            problem = self._failures.get(self._tick.__name__, "The scheduler is stuck. Restart the service.")
+            problem = self._guard.failures.get(
+                self._tick.__name__, "The scheduler is stuck. Restart the service."
+            )
         else:
             problem = self._runner.problem() or schedule.why_none_can_post(self._fleet)
         for folder in {settings.data_dir for settings in self._fleet.bots.values()}:
