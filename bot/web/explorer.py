@@ -11,7 +11,7 @@ from bot.web import current, forms, graph
 from bot.web.graph import Branch
 
 MAX_CHARACTERS = 500
-TABLE_ROWS = 30
+TABLE_ROWS = 22
 # How many words the graph shows after the given ones, and after each of those.
 FAN = (7, 3)
 _MARKS = {"": "end of post", "\n": "line break", "\n\n": "line break", HOLE: "link or name"}

@@ -19,6 +19,7 @@ from bot.errors import MynahError
 MAX_NUMBER = 2_000_000_000
 ORDERS = range(1, 6)
 _REMEMBERED_CHANGES = 200
+_MAX_URL_CHARACTERS = 8000
 # Messages travel in the cookie, which browsers limit to 4 kB.
 _MAX_MESSAGES, _MAX_MESSAGE_CHARACTERS = 3, 400
 
@@ -71,6 +72,8 @@ def change(view: Callable[..., Done]) -> Callable[..., ResponseReturnValue]:
             except MynahError as error:
                 return Done(back(), problems=[str(error)])
 
+        if "ticket" not in request.form:
+            return finish(work())
         key = sha256(repr((request.path, list(request.form.lists()))).encode()).digest()
         return finish(current_app.extensions["changes"].once(key, work))
 
@@ -91,7 +94,7 @@ def here() -> str:
 
 def back() -> str:
     """The page that the owner came from. Only this bot's own pages count."""
-    home, wanted = url_for("overview.show"), request.values.get("back", "")
+    home, wanted = url_for("overview.show"), request.values.get("back", "")[:_MAX_URL_CHARACTERS]
     is_own = wanted.startswith("/bots/") and unquote(wanted).startswith(unquote(home))
     return wanted if is_own and wanted.isprintable() else home
 

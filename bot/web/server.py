@@ -1,10 +1,9 @@
 """Serves the page on threads beside the scheduler."""
 
 import logging
-import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,42 +38,44 @@ def serving(fleet: Fleet) -> Iterator[None]:
         yield
 
 
-def _listen(address: tuple[str, int]) -> socket.socket:
-    try:
-        return socket.create_server(address, family=socket.AF_INET6 if ":" in address[0] else socket.AF_INET)
-    except (OSError, TypeError) as error:  # A host name that cannot be encoded is a TypeError.
-        reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise MynahError(f"{reason}. Set MYNAH_WEB to another address, or to off, and restart.") from None
-
-
 @contextmanager
 def _server(fleet: Fleet, address: tuple[str, int], data_dir: Path) -> Iterator[None]:
-    with _listen(address) as listener:
-        from waitress import wasyncore
-        from waitress.server import create_server
+    # Imported here, so that a service whose page is off loads neither waitress nor Flask.
+    from waitress.server import TcpWSGIServer
+    from waitress.task import ThreadedTaskDispatcher
+    from waitress.wasyncore import close_all
 
-        from bot.web.site import create_site
+    from bot.web.site import create_site
 
-        # It warns whenever a request has to wait for a thread.
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        connections: dict[int, Any] = {}
-        server: Any = create_server(
-            create_site(fleet, data_dir),
-            map=connections,
-            sockets=[listener],
-            threads=THREADS,
+    # It warns whenever a request has to wait for a thread.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    site, workers = create_site(fleet, data_dir), ThreadedTaskDispatcher()
+    host, port = address
+    sockets: dict[int, Any] = {}
+    try:
+        server: Any = TcpWSGIServer(
+            site,
+            sockets,
+            dispatcher=workers,
+            listen=f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
             ident="",
             max_request_header_size=_MAX_HEADER_BYTES,
             max_request_body_size=_MAX_BODY_BYTES,
             # select() fails on descriptors above 1023, which many bots' indexes reach.
             asyncore_use_poll=True,
         )
-        loop = threading.Thread(target=server.run, name="page", daemon=True)
-        loop.start()
-        try:
-            yield
-        finally:
-            server.task_dispatcher.shutdown(timeout=STOP_SECONDS)
-            # Sockets may only be closed on the loop's own thread. It ends when none is left.
-            server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
-            loop.join(STOP_SECONDS / 2)
+    except (OSError, ValueError) as error:
+        close_all(sockets)
+        reason = error.strerror if isinstance(error, OSError) else "No such host"
+        raise MynahError(f"{reason}. Set MYNAH_WEB to another address, or to off, and restart.") from None
+    workers.set_thread_count(THREADS)
+    loop = threading.Thread(target=server.run, name="page", daemon=True)
+    loop.start()
+    try:
+        yield
+    finally:
+        workers.shutdown(timeout=STOP_SECONDS)
+        # Sockets may only be closed on the loop's own thread. It ends when none is left.
+        with suppress(OSError):  # A loop that was awake already may close the trigger under us.
+            server.trigger.pull_trigger(lambda: close_all(sockets))
+        loop.join(STOP_SECONDS / 2)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from difflib import SequenceMatcher
 
 from flask import Flask
 from markupsafe import Markup, escape
@@ -65,6 +66,7 @@ def words_in(text: str) -> list[str]:
 def borrowed(trace: Trace, index: int) -> tuple[str, str, str]:
     """An original's text before, in and after the longest stretch that the post took from it."""
     text = trace.originals[index].text
-    taken = max((part.split() for part, source in trace.parts if source == index), key=len, default=[])
-    found = re.search(r"\s+".join(map(re.escape, taken)), text, re.IGNORECASE) if taken else None
-    return (text[: found.start()], found[0], text[found.end() :]) if found else (text, "", "")
+    taken = max((part.strip() for part, source in trace.parts if source == index), key=len, default="")
+    # Not a plain search, since cleaning may have taken a link out of the middle.
+    start, _, size = SequenceMatcher(None, text, taken, autojunk=False).find_longest_match()
+    return text[:start], text[start : start + size], text[start + size :]
