@@ -11,13 +11,17 @@ NAME = "\x01"
 LINK = "\x02"
 
 # An ASCII handle ends where Japanese begins. Dots and hyphens are for Bluesky and the Fediverse.
-HANDLE = r"[@＠](?:[A-Za-z0-9_]++(?:[.-][a-z0-9_]++)*+|\w++)(?:@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)*+)?"
+HANDLE = (
+    r"[@＠](?<![A-Za-z0-9_].)(?:[A-Za-z0-9_]++(?:[.-][a-z0-9_]++)*+|\w++)"
+    r"(?:@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)*+)?"
+)
 
 # A link's own brackets come in pairs. Punctuation at its end belongs to the sentence.
 _LINK_STOP = rf"\s{WIDE_PUNCTUATION}<>\"“”«»()\[\]"
 _PATH = rf"(?:[^{_LINK_STOP}.,:;!?'’]++|[.,:;!?'’]++(?=[^{_LINK_STOP}])|\([^{_LINK_STOP}]*+\))*+"
-_URL = lazy(rf"(?:https?|HTTPS?|Https?|(?<![a-zA-Z])[a-zA-Z]{{2,10}})://{_PATH}")
-_HANDLE = lazy(rf"(?=[@＠])(?<![A-Za-z0-9_]){HANDLE}")
+_WEB_URL = lazy(rf"https?://{_PATH}")
+_OTHER_URL = lazy(rf"[a-zA-Z]{{0,10}}+://{_PATH}")
+_HANDLE = lazy(HANDLE)
 _EMAIL = lazy(r"(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]*+(?<=\w)@[\w-]++(?:\.[\w-]++)++")
 _EMAIL_HINT = lazy(r"@(?<=\w@)")
 _LETTER = rf"[^\W{UNSPACED}]"
@@ -29,7 +33,7 @@ _AFTER_DOT = lazy(r"\.(xn--[a-z0-9]++|[a-z]++(?![0-9])|[^\W\d_a-z]++)")
 _IP_ADDRESS = lazy(r"\d{1,3}(?:\.\d{1,3}){3}")
 
 _DIGITS = lazy(r"(?<![A-Za-z0-9_$€£¥#])(?<!\d[.,:/])[+(]{0,2}\d++(?:(?:\) ?|[ ./-]| ?\(| - )\d++)*+")
-_DIGITS_HINT = lazy(r"\d[\d ()./-]{6}")
+_DIGITS_HINT = lazy(r"[0-9][0-9 ()./-]{6}")
 _PHONE = lazy(
     r"""
       \(?\+\d (?:[ ()./-]{0,3}\d){7,14}                       # +44 20 7946 0958
@@ -47,7 +51,9 @@ _DATE = lazy(r"\d\d?[/-]\d\d?[/-](?:19|20)\d\d\b|\d\d[/-]\d\d[/-]\d\d(?: |$)|\d{
 def mark_addresses(text: str) -> str:
     """The text with NAME or LINK in place of each address. Each costly search has a cheap one before it."""
     if "://" in text:
-        text = _URL.sub(LINK, text)
+        text = _WEB_URL.sub(LINK, text)
+        if "://" in text:
+            text = _OTHER_URL.sub(LINK, text)
     if "@" in text or "＠" in text:
         text = _HANDLE.sub(NAME, text)
         if _EMAIL_HINT.search(text):

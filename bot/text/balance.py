@@ -1,5 +1,7 @@
 """Checks that quotes and brackets pair up."""
 
+# ruff: noqa: SIM905 (lists read better as running text)
+
 from bot.text.patterns import lazy
 
 # German closes „ with “ and opens with », so some marks do both jobs.
@@ -12,7 +14,7 @@ _MARK = lazy(f"[{_MARKS}]")
 _ANY_QUOTE_OR_BRACKET = lazy(f"[{_MARKS}'‘’]")
 
 # With "1)" of a numbered list, which also stands alone.
-_EMOTICON = lazy(r"[:;=][-o^']?(?:\)++|\(++)|(?<!\S)(?:[()]-?[:;](?!\S)|[xB]-?\)|\d\))")
+_EMOTICON = lazy(r"[:;=][-o^']?[()]++|(?<!\S)(?:[()]-?[:;](?!\S)|[xB]-?\)|\d\))")
 # The end of one quotation and the start of another, as a seam can leave them: `said" and "then`.
 _BACKWARD_QUOTES = lazy(r'[^"]*+(?<=[\w.,!?])"(?!\w)')
 

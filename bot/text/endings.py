@@ -1,5 +1,7 @@
 """Tells a finished thought from one that was leading somewhere."""
 
+# ruff: noqa: SIM905 (lists read better as running text)
+
 import unicodedata
 
 from bot.text.patterns import lazy
@@ -15,7 +17,7 @@ NEVER_LAST = frozenset(
 )
 _POINTING = NEVER_LAST | frozenset(
     "a an at on in to of for from with by about is are was see try visit read like here this these called "
-    "via cc link url e.g. i.e. bei auf unter von mit für zu der die das den dem im hier siehe ist "
+    "w/ via cc link url e.g. i.e. bei auf unter von mit für zu der die das den dem im hier siehe ist "
     "à de le la un des sur pour avec par dans ici voir en el con para por aquí "
     "в на по с у от тут здесь في على من هنا".split()
 )
@@ -40,4 +42,6 @@ def last_word(text: str) -> str:
 
 def leads_on(text: str) -> bool:
     """Whether its last word needs what came next, as in "more at" and "details here"."""
-    return last_word(text).lower() in _POINTING or text.endswith(_POINTING_UNSPACED)
+    word = last_word(text)
+    # In capitals it is more likely a name, such as the time zone ET.
+    return (not word.isupper() and word.lower() in _POINTING) or text.endswith(_POINTING_UNSPACED)

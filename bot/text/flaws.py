@@ -9,7 +9,8 @@ from bot.text.tokens import HOLE
 _CREDITS = frozenset({"via", "/via", "cc", "cc:", "/cc", "h/t", "HT", "MT", "QT"})
 _STRAY_MARKER = lazy(r"\bRT\b|(?<!\S)(?:/via|/cc|h/t)\b")
 _CONTINUES = tuple(",:;，、：；،؛-–—→@")
-_EMOTICON_ENDS = ("(:", "):", "(-:", ")-:", "(;", "D:", "_;", "^;", "_-", ".-", "_@")
+# These end in the same marks: "(:", "D:", "-_-", ">_>;;", "^^;".
+_EMOTICON = lazy(r"[()D]-?[:;]|(?:\S_\S|\W[.-]\W|\^++);*+")
 _BAD_STARTS = (",", "，", "、", "。", "'s ", "’s ", ": ", "; ", ". ", "! ", "? ")
 
 
@@ -27,9 +28,9 @@ def flaw(text: str) -> str:
 def _has_loose_end(text: str) -> bool:
     if not text or HOLE in text or text.startswith(_BAD_STARTS):
         return True
-    if text.endswith(_CONTINUES) and not text.endswith(_EMOTICON_ENDS):
-        return True
     last = last_word(text)
+    if last.endswith(_CONTINUES) and not _EMOTICON.fullmatch(last):
+        return True
     if last in NEVER_LAST or last in _CREDITS or text.partition(" ")[0] in _CREDITS:
         return True
     return ("RT" in text or "/" in text) and _STRAY_MARKER.search(text) is not None

@@ -18,16 +18,21 @@ _QUOTATION = lazy(
     """,
     re.VERBOSE | re.DOTALL,
 )
+# The hints start at a mark, which is far quicker to find than the words before it.
+_QUOTATION_HINT = lazy(rf"{NAME}(?:(?<=[Tt:♺♻\ufe0f\"“].)|(?<=[Tt:♺♻\ufe0f] .))")
+_CREDIT_HINT = lazy(rf"{NAME}(?:(?<=[aActTyxC:.].)|(?<=(?i:ia|ía|cc|/t|ht|by|hx|.:|.\.) .))")
 _CREDIT = lazy(
-    rf"(?:(?<!\S)/?(?:v[ií]a|cc|h/?t)|/(?:via|by|cc|thx|ht))[:.]? ?{_MARK}(?:(?:,? |,| & | and ){NAME})*+",
+    rf"(?:(?<!\S)/?(?:v[ií]a|cc|h/?t)|/(?:via|by|cc|thx|ht))[:.]? ?{NAME}(?:(?:,? |,| & | and ){NAME})*+",
     re.IGNORECASE,
 )
 _ASIDE = lazy(rf" ?[(\[（<][^()\[\]（）<>{NAME}{LINK}]{{0,30}}+{_MARK}[^()\[\]（）<>]{{0,30}}+[)\]）>]")
-_SENTENCE_START = lazy(r"[.!?…][\"”’')]? +|[。！？\n]")
+_SENTENCE_START = lazy(
+    r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!?…][\"”’')]? ++(?![a-z\d])|[。！？\n]"  # not "Dr. Who" or "Aug. 9"
+)
 _RUN_OF_LINKS = lazy(rf"{LINK}(?:[\s.,]*+{LINK})*+")
 # A mark takes with it whatever clings to it ("'s", a comma), but not the Japanese on either side.
 _CLINGING = rf"[^\s{UNSPACED}{WIDE_PUNCTUATION}]"
-_MARKED_WORD = lazy(rf"(?<!{_CLINGING})(?={_CLINGING}*?{_MARK}){_CLINGING}++")
+_MARKED_WORD = lazy(rf"(?<!{_CLINGING})[^\s{UNSPACED}{WIDE_PUNCTUATION}{NAME}{LINK}]*+{_MARK}{_CLINGING}*+")
 _HOLES = lazy(rf"{HOLE}(?:\s*+{HOLE})++")
 # "Watch live:" only announces its link. A longer sentence says something by itself.
 _LONGEST_LEAD_IN = 30
@@ -35,7 +40,7 @@ _LONGEST_LEAD_IN = 30
 
 def split_quotation(text: str) -> tuple[str, str]:
     """The author's own words, and someone else's that they pasted in as "RT @name: ..."."""
-    found = _QUOTATION.search(text) if NAME in text else None
+    found = _QUOTATION.search(text) if _QUOTATION_HINT.search(text) else None
     if not found:
         return text, ""
     before, after = text[: found.start()], text[found.end() :]
@@ -45,9 +50,11 @@ def split_quotation(text: str) -> tuple[str, str]:
 
 
 def mend(text: str) -> str:
-    if NAME in text:
+    if _CREDIT_HINT.search(text):
         text = _CREDIT.sub(LINK, text)
-    text = _mend_end(_ASIDE.sub("", text))
+    if ")" in text or "]" in text or "）" in text or ">" in text:
+        text = _ASIDE.sub("", text)
+    text = _mend_end(text)
     if LINK in text:
         text = _RUN_OF_LINKS.sub(_drop_between_sentences, text)
     if NAME in text or LINK in text:
@@ -60,8 +67,9 @@ def _mend_end(text: str) -> str:
     body, tags, marks = _split_end(text)
     if not marks:
         return text
-    kept = body.rstrip(_SEPARATORS) if not ends_sentence(body) else body
+    kept = body
     if not ends_sentence(body):
+        kept = body.rstrip(_SEPARATORS)
         if body.endswith((":", "：")):
             kept = _close_lead_in(kept)
         elif marks[0] == NAME or leads_on(kept):
@@ -73,7 +81,7 @@ def _split_end(text: str) -> tuple[str, list[str], str]:
     """The text before its closing run of addresses and hashtags, then that run's hashtags and marks."""
     tags: list[str] = []
     marks = ""
-    parts = text.replace(LINK, f" {LINK}").split(" ")
+    parts = text.replace("\u3000", " ").replace(LINK, f" {LINK}").split(" ")
     body, kept_tags = len(parts), 0
     for index in reversed(range(len(parts))):
         part = parts[index].strip(_SEPARATORS + ".")
@@ -83,7 +91,7 @@ def _split_end(text: str) -> tuple[str, list[str], str]:
             marks, body, kept_tags = part + marks, index, len(tags)
         elif part:
             break
-    return " ".join(parts[:body]).rstrip(), tags[:kept_tags][::-1], marks
+    return " ".join(parts[:body]).replace(f" {LINK}", LINK).rstrip(), tags[:kept_tags][::-1], marks
 
 
 def _close_lead_in(text: str) -> str:

@@ -14,9 +14,9 @@ _CASHTAG = lazy(r"(?<![\w$])\$++(?=[A-Za-z][A-Za-z0-9]{0,5}(?![A-Za-z0-9]))")
 
 def defuse_hashtags(text: str) -> str:
     """A tag inside a sentence becomes a plain word. Tags that close a line keep their look."""
-    if "#" in text or "＃" in text:
-        text = _HASH.sub(_defuse, text)
-    return _CASHTAG.sub("", text) if "$" in text else text
+    if "$" in text:
+        text = _CASHTAG.sub("", text)
+    return _HASH.sub(_defuse, text) if "#" in text or "＃" in text else text
 
 
 def _defuse(found: re.Match[str]) -> str:

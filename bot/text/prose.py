@@ -1,5 +1,7 @@
 """Splits running text, such as a hard-wrapped book, into sentences."""
 
+# ruff: noqa: SIM905 (lists read better as running text)
+
 import re
 from collections.abc import Iterator
 

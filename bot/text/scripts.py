@@ -9,7 +9,7 @@ UNSPACED = KANA + HAN + THAI
 WIDE_PUNCTUATION = "、。，．！？：；「」『』（）【】《》〈〉"
 
 # A consonant with the vowels and tone marks around it: the smallest piece that no word boundary splits.
-THAI_CLUSTER = f"[\u0e40-\u0e44]*+[{THAI}][\u0e30-\u0e3a\u0e45\u0e47-\u0e4e]*+"
+THAI_CLUSTER = f"[\u0e40-\u0e44]?[{THAI}][\u0e30-\u0e3a\u0e45\u0e47-\u0e4e]*+"
 
 _UNSPACED_LETTER = lazy(f"[{UNSPACED}]")
 
