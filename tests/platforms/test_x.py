@@ -157,6 +157,15 @@ def test_an_app_that_may_not_read_is_pointed_to_the_archive(server):
         page(server)
 
 
+def test_a_404_on_delete_counts_only_if_the_post_is_gone(server):
+    post = server.fake.add_post("bot", "hello")
+    server.fake.fail_next(Reply({"title": "Not Found"}, 404), on="DELETE", times=2)
+    with pytest.raises(Unavailable):
+        server.publisher().delete(post.ref)
+    server.fake.delete_post(post)
+    server.publisher().delete(post.ref)
+
+
 def test_a_read_only_token_is_reported(server):
     server.fake.may_write = False
     [problem] = server.publisher().missing_permissions()

@@ -28,8 +28,8 @@ _ONE_POST_AT_FAULT = re.compile(
 )
 
 
-class BadRequest(Unavailable):
-    """X did not take the parameters of a read."""
+class Declined(Unavailable):
+    """A 400 or 404. What it means is for the caller to say."""
 
 
 class Reply(NamedTuple):
@@ -125,7 +125,7 @@ class Client:
             )
         if status == 403:
             return Refused(f"X does not let this account write ({detail}); unlock it, or {self.write_advice}")
-        kind = BadRequest if status == 400 else Unavailable
+        kind = Declined if status in (400, 404) else Unavailable
         return kind(f"X answered HTTP {status} ({detail})")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.errors import NoSuchAccount, Unavailable
 from bot.platforms.payloads import Json, id_order, identifier, optional, records, required
 from bot.platforms.rate_limits import clock_lead
-from bot.platforms.x.client import BadRequest, Client
+from bot.platforms.x.client import Client, Declined
 from bot.platforms.x.entities import POST_FIELDS
 
 SMALLEST_PAGE = 5
@@ -34,7 +34,7 @@ def older(client: Client, path: str, token: str | None, limit: int, params: Json
     }
     try:
         body, headers = client.request("GET", path, params=paging | params)
-    except BadRequest:
+    except Declined:
         if not continuation:
             raise
         return Batch([], [], until or None, False)

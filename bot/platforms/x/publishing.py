@@ -1,5 +1,6 @@
 """Acts as the bot's account."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
@@ -9,7 +10,7 @@ from bot.models import Account, Mention, Message, Parent, Receipt
 from bot.platforms import matching
 from bot.platforms.payloads import Json, id_order, identifier, moment, optional, records, required
 from bot.platforms.x import entities, length, posts
-from bot.platforms.x.client import Client
+from bot.platforms.x.client import Client, Declined
 
 # `find` asks from this long before the message, in case the two clocks differ.
 _CLOCK_MARGIN = timedelta(minutes=10)
@@ -57,11 +58,11 @@ class XPublisher:
         raise Unavailable("X did not show all of the bot's recent posts")
 
     def delete(self, ref: str) -> None:
-        body = self._client.request("DELETE", f"/2/tweets/{ref}").body
-        if not optional(body, "data", dict).get("deleted") and posts.by_id(self._client, [ref]) != {
-            ref: None
-        }:
-            raise Unavailable(f"X did not delete the post ({self._client.explain(body)})")
+        with suppress(Declined):
+            if optional(self._client.request("DELETE", f"/2/tweets/{ref}").body, "data", dict).get("deleted"):
+                return
+        if posts.by_id(self._client, [ref]) != {ref: None}:
+            raise Unavailable("X did not delete the post")
 
     def mentions(self, cursor: str | None, *, limit: int) -> tuple[list[Mention], str | None]:
         """X pages only backwards. A backlog comes over several calls, each older than the one before.
