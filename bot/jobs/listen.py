@@ -101,6 +101,7 @@ def _receive(
         ctx.store.inbox.add(received)
         if command in ("stop", "start"):
             set_stop(ctx, sender.id, command == "stop")
+            ctx.log.info("%s said %s.", sender.id, command)
         elif command in ("forget me", "remember me"):
             _set_withdrawn(ctx, sender.id, command == "forget me")
 

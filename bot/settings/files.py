@@ -146,13 +146,13 @@ def _read_text(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise ValueError(f"cannot read {path} ({error.strerror}); check its path and owner") from None
+        raise ValueError(f"the file cannot be read ({error.strerror}); check its path and owner") from None
     if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"{path} is over {MAX_FILE_BYTES:,} bytes; check that it is the right file")
+        raise ValueError(f"the file is over {MAX_FILE_BYTES:,} bytes; check that it is the right file")
     try:
         return decode(data)
     except ValueError:
-        raise ValueError(f"{path} is not text; save it as plain text in UTF-8") from None
+        raise ValueError("the file is not text; save it as plain text in UTF-8") from None
 
 
 def _read_env_file(file: Path) -> Iterable[tuple[str, _Entry]]:
@@ -162,7 +162,7 @@ def _read_env_file(file: Path) -> Iterable[tuple[str, _Entry]]:
     try:
         text = _read_text(file)
     except ValueError as error:
-        raise UsageError(f"Bad settings file: {error}.") from None
+        raise UsageError(f"{file}: {error}.") from None
     for binding in parse_stream(io.StringIO(text, newline=None)):
         written = binding.original.string
         blank_lines = written[: len(written) - len(written.lstrip())].count("\n")

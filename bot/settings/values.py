@@ -20,9 +20,9 @@ _CRON_NAMES = {
     "@annually": "0 0 1 1 *",
 }
 _ACCOUNT_FORMS = {
-    "x": r"(?:x:|twitter:|(?:https?://)?(?:www\.|mobile\.)?(?:x|twitter)\.com/)@?(?P<name>\w{1,15})",
+    "x": r"(?:x:|twitter:|(?:https?://)?(?:www\.|mobile\.)?(?:x|twitter)\.com/)@?(?P<name>\w{1,15})(?:/[\w/]+)?",
     "bluesky": r"(?:bluesky:|bsky:|(?:https?://)?bsky\.app/profile/|@(?=[^@/]+$)|(?=[\w-]+\.bsky\.social$))"
-    r"@?(?P<name>did:\w+:[\w.%:-]+|[\w-]+(?:\.[\w-]+)+)",
+    r"@?(?P<name>did:\w+:[\w.%:-]+|[\w-]+(?:\.[\w-]+)+)(?:/[\w/]+)?",
 }
 _FEDIVERSE_FORMS = (
     r"(?:mastodon:)?@?(?P<name>[\w.-]+)@(?P<server>[\w.-]+(?::\d+)?)",
