@@ -101,12 +101,14 @@ class Corpus:
         return self._gather(posts, self.first_posts, lambda s, local, _: s.batch.posts[name][local])
 
     def about_places(self, name: str, places: Array) -> Array:
-        """One fact about the token at each place."""
-        return self._gather(
-            places,
-            self.first_places,
-            lambda s, local, _: s.batch.vocabulary[name][s.batch.tokens.values[local]],
-        )
+        """One fact about the token at each place. What lies before the first post is a boundary too."""
+
+        def read(segment: Segment, local: Array, _: int) -> Array:
+            facts: Array = segment.batch.vocabulary[name][segment.batch.tokens.values[local]]
+            return facts
+
+        flat = np.where(places < 0, self.first_places[-1] - 1, places).ravel()
+        return self._gather(flat, self.first_places, read).reshape(places.shape)
 
     def distances(self, places: Array) -> Array:
         """Their difference, for two places in one post, is the number of words from one up to the other."""
@@ -143,9 +145,7 @@ class Corpus:
 
     def follows(self, places: Array, contexts: Array) -> Array:
         """Whether each place comes right after its row of keys, latest key first."""
-        # Place -1 would be the end of the last post, which is a boundary as well.
-        before = (places[:, None] - np.arange(1, contexts.shape[1] + 1)) % self.first_places[-1]
-        same = self.about_places("key", before.ravel()).reshape(contexts.shape) == contexts
+        same = self.about_places("key", places[:, None] - np.arange(1, contexts.shape[1] + 1)) == contexts
         same[:, 1:] |= contexts[:, :-1] == BOUNDARY
         return np.asarray(same.all(axis=1))
 

@@ -46,7 +46,7 @@ def _matching(material: Material, ends: Array, ids: Array, stops: Array, most: A
     back = 0
     while len(going):
         back += 1
-        theirs = corpus.about_places("id", (ends[going] - back) % corpus.first_places[-1])
+        theirs = corpus.about_places("id", ends[going] - back)
         going = going[theirs == ids[stops[going] - back]]
         lengths[going] = back
         going = going[most[going] > back]

@@ -26,7 +26,7 @@ def walks_through(material: Material, rng: np.random.Generator, places: Array, o
     corpus = material.corpus
     window = places[:, None] - np.arange(order)
     inside = window >= corpus.starts(corpus.posts_at(places))[:, None]
-    contexts = corpus.about_places("key", (window * inside).ravel()).reshape(window.shape) * inside
+    contexts = corpus.about_places("key", window) * inside
 
     after, ended = _wander(material, rng, contexts, backward=False)
     before, started = _wander(material, rng, contexts, backward=True)
@@ -54,7 +54,7 @@ def _wander(
             break
         drawn = _draw(material, rng, contexts)
         # Any place that follows the context also shows a word that came before it.
-        places = (drawn - order - 1 if backward else drawn) % corpus.first_places[-1]
+        places = drawn - order - 1 if backward else drawn
         keys = corpus.about_places("key", places)
         finished[going] = (drawn != _STUCK) & (keys == BOUNDARY)
         on = (drawn != _STUCK) & (keys != BOUNDARY)
