@@ -13,7 +13,7 @@ from bot.text.wordfiles import built_in_sensitive, load_blocklist, load_sensitiv
 from bot.text.wordlist import WordList
 
 # Stored with the index. Raise it whenever `prepare`, `key`, `words` or a built-in list changes.
-VERSION = 2
+VERSION = 3
 
 __all__ = [
     "HOLE",

@@ -2,12 +2,22 @@
 
 # ruff: noqa: SIM905 (lists read better as running text)
 
+import re
 import unicodedata
 
 from bot.text.patterns import lazy
 
 _STOPS = ".!?…。！？؟।\n"
-_EMOTICON_AT_END = lazy(r"(?:[:;=][-'^o]?[()DPpO/|3*]++|<3|\^_*\^|[xX]D)$")
+_EMOTICON_AT_END = lazy(
+    r"""
+      (?: [:;=][-'^o]?[()DPpO/|3*]++ | <3 | [xX]D | \^\^;*+
+        | (?<!\S) (?: [()D]-?[:;] | (?:\S_\S|\W[.-]\W);*+ )    # (: and -_-
+        | :\w{2,}+:                                            # a server's own emoji
+      )$
+    """,
+    re.VERBOSE,
+)
+_LONGEST_EMOTICON = 40
 
 # Structure alone cannot tell "a lovely day LINK" from "read it at LINK". These lists only add to it.
 # No sentence ends on these, in any of the languages that they come from.
@@ -27,13 +37,15 @@ _POINTING_UNSPACED = ("こちら", "これ", "ここ", "→", "见", "地址", "
 def ends_sentence(text: str) -> bool:
     """Whether it closes with a stop, a closing quote or bracket, an emoji or an emoticon."""
     last = text[-1:]
-    if last.isalnum():
-        return _EMOTICON_AT_END.search(text[-5:]) is not None
     return (
         last in _STOPS + "\"'\ufe0f“«"
         or unicodedata.category(last) in ("Pe", "Pf", "So", "Sk")
-        or _EMOTICON_AT_END.search(text[-5:]) is not None
+        or ends_in_emoticon(text)
     )
+
+
+def ends_in_emoticon(text: str) -> bool:
+    return _EMOTICON_AT_END.search(last_word(text[-_LONGEST_EMOTICON:])) is not None
 
 
 def last_word(text: str) -> str:

@@ -2,15 +2,13 @@
 
 from bot.text.addresses import has_address
 from bot.text.balance import is_balanced
-from bot.text.endings import NEVER_LAST, last_word
+from bot.text.endings import NEVER_LAST, ends_in_emoticon, last_word
 from bot.text.patterns import lazy
 from bot.text.tokens import HOLE
 
 _CREDITS = frozenset({"via", "/via", "cc", "cc:", "/cc", "h/t", "HT", "MT", "QT"})
 _STRAY_MARKER = lazy(r"\bRT\b|(?<!\S)(?:/via|/cc|h/t)\b")
 _CONTINUES = tuple(",:;，、：；،؛-–—→@")
-# These end in the same marks: "(:", "D:", "-_-", ">_>;;", "^^;".
-_EMOTICON = lazy(r"[()D]-?[:;]|(?:\S_\S|\W[.-]\W|\^++);*+")
 _BAD_STARTS = (",", "，", "、", "。", "'s ", "’s ", ": ", "; ", ". ", "! ", "? ")
 
 
@@ -29,7 +27,7 @@ def _has_loose_end(text: str) -> bool:
     if not text or HOLE in text or text.startswith(_BAD_STARTS):
         return True
     last = last_word(text)
-    if last.endswith(_CONTINUES) and not _EMOTICON.fullmatch(last):
+    if last.endswith(_CONTINUES) and not ends_in_emoticon(last):
         return True
     if last in NEVER_LAST or last in _CREDITS or text.partition(" ")[0] in _CREDITS:
         return True

@@ -29,6 +29,7 @@ _ASIDE = lazy(rf" ?[(\[（<][^()\[\]（）<>{NAME}{LINK}]{{0,30}}+{_MARK}[^()\[\
 _SENTENCE_START = lazy(
     r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!?…][\"”’')]? ++(?![a-z\d])|[。！？\n]"  # not "Dr. Who" or "Aug. 9"
 )
+_AFTER_LINES_LAST_LINK = lazy(rf"(?<={LINK})(?= *+\n)")
 _RUN_OF_LINKS = lazy(rf"{LINK}(?:[\s.,]*+{LINK})*+")
 # A mark takes with it whatever clings to it ("'s", a comma), but not the Japanese on either side.
 _CLINGING = rf"[^\s{UNSPACED}{WIDE_PUNCTUATION}]"
@@ -54,7 +55,11 @@ def mend(text: str) -> str:
         text = _CREDIT.sub(LINK, text)
     if ")" in text or "]" in text or "）" in text or ">" in text:
         text = _ASIDE.sub("", text)
-    text = _mend_end(text)
+    if "\n" in text:
+        # Mastodon starts a quote post with this line, for apps that cannot show the quote.
+        text = "".join(map(_mend_end, _AFTER_LINES_LAST_LINK.split(text.removeprefix(f"RE: {LINK}"))))
+    else:
+        text = _mend_end(text)
     if LINK in text:
         text = _RUN_OF_LINKS.sub(_drop_between_sentences, text)
     if NAME in text or LINK in text:

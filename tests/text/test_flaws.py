@@ -9,11 +9,12 @@ FLAWED = {
     "address": [
         "hi @pat", "hi ＠pat", "昼は@東京", "see http://localhost/a", "see gemini://a", "on Example.COM now",
         "try kettle.pizza", "на пример.рф", "詳細はexample.jpで", "pat@example.test",
-        "ring (202) 555-0134", "ring 020 7946 0958", "appelez le 01 23 45 67 89",
-        "電話03-1234-5678", "ring 555-0134",
+        "ring (202) 555-0134", "ring 020 7946 0958",
+        "appelez le 01 23 45 67 89", "電話03-1234-5678", "ring 555-0134",
     ],
     "unbalanced": [
-        "my kettle (the one", "with rust) leaks", ") backwards (", "([crossed)]", 'he said "no', 'no" and "yes',
+        "my kettle (the one", "with rust) leaks", ") backwards (", "([crossed)]", 'he said "no',
+        'no" and "yes',
         "“open", "« ouvert", "「開く", "he said 'never again", "again,' he said", "(open :(",
     ],
     "loose_end": [
@@ -38,6 +39,7 @@ def test_flawed_posts_are_named(name, text):
         "fine :) sad :-( also (: and >_>;;",
         "an aside (like this :)",
         "(an aside :) with a smile)",
+        "so cute :blobcat:",
         "1) tea 2) toast",
         "the bakers' van isn't from the '90s, get 'em",
         "he said 'never again' and \"why (not)?\"",
