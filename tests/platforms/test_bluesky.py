@@ -173,6 +173,11 @@ class TestReading:
         post.author.suspended = True
         assert reader_of(fake).look_up(post.author.ref, [post.ref]) == {}
 
+    def test_a_suspended_author_is_not_taken_for_a_suspended_bot(self, fake):
+        fake.fail_next(Reply({"error": "AccountTakedown"}, 400), on="getProfile", times=2)
+        with pytest.raises(NoSuchAccount, match="suspended alice"):
+            reader_of(fake).profile()
+
     def test_empty_pages_in_a_row_do_not_end_a_harvest(self, fake):
         post = fake.add_post("alice", "still here")
         fake.fail_next(Fault.EMPTY_PAGE, times=2)

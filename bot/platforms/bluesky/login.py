@@ -111,5 +111,5 @@ class Login:
 
 
 def _is_about_credentials(error: Declined) -> bool:
-    # An expired token is a 400.
-    return error.status == 401 or error.name in {"ExpiredToken", "InvalidToken", *_REFUSALS}
+    # An expired token is a 400. So is AccountTakedown when it is about somebody else's account.
+    return error.status == 401 or error.name in {"ExpiredToken", "InvalidToken", "AccountNotFound"}

@@ -79,7 +79,9 @@ class BlueskyReader:
             return {}
         try:
             return self._login.query("app.bsky.actor.getProfile", {"actor": did})
-        except Declined:
+        except Declined as error:
+            if error.name == "AccountTakedown":
+                raise NoSuchAccount(f"Bluesky has suspended {self._address.name}") from None
             # It may not know a new account yet. A guess must not cost an invited bot its posts.
             if is_needed:
                 raise
