@@ -7,7 +7,7 @@ x-mynah: &mynah
   # Root only until the image's `mynah` command has become the owner of ./config.
   user: "0"
   cap_drop: [ALL]
-  cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
+  cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETPCAP, SETUID]
   security_opt: ["no-new-privileges:true"]
   logging:
     driver: local

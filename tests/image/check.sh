@@ -60,6 +60,16 @@ expect "the root is read-only" "Read-only file system" "$(contained 0:0 touch /t
 contained "$user" mynah demo >"$work/demo"
 expect "the demo posts" yes "$([ -s "$work/demo" ] && echo yes)"
 
+cp bot/sample.txt "$work/config/"
+contained "$user" mynah import config/sample.txt >/dev/null
+# shellcheck disable=SC2016
+expect "health before and during a run, and the exit status on SIGTERM" "1 0 0" "$(contained "$user" sh -c '
+    mynah health >&2; echo $?
+    MYNAH_WEB=off mynah run >&2 &
+    for _ in $(seq 30); do mynah health >&2 && break; sleep 1; done
+    mynah health >&2; echo $?
+    kill $!; wait $!; echo $?' | xargs)"
+
 for owner in 1000 1001 0; do
     runs_as=$((owner ? owner : 10001))
     new_folders $owner
