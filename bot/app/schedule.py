@@ -10,6 +10,7 @@ from bot.app.wiring import Bot
 from bot.errors import MynahError
 from bot.jobs import JOBS, manners, run_if_due, trouble
 from bot.settings import NETWORKS, Settings
+from bot.settings.values import duration_text
 from bot.store.agenda import due_jobs
 
 
@@ -20,20 +21,10 @@ class Job(NamedTuple):
 
 def enrol(bot: Bot) -> None:
     """Puts a new or changed bot on the schedule, and says what it will do."""
-    settings = bot.settings
     known = bot.store.agenda.all()
     with bot.store.transaction():
-        failing = {key.partition(":")[0] for key in trouble.troubles(bot)}
         trouble.start_afresh(bot)
-        # A restart alone is no reason to read a platform again, which on X costs money.
-        has_new_source = any(bot.store.sources.at(address) is None for address in settings.sources)
-        is_far_off = "harvest" in known and known["harvest"].due_at > bot.now() + settings.harvest_every
-        wanted = {
-            "post",
-            "reply",
-            *(["harvest"] if has_new_source or is_far_off or "harvest" in failing else []),
-        }
-        bot.store.agenda.wake([job for job in JOBS if job in wanted or job not in known], bot.now())
+        bot.store.agenda.wake([job for job in JOBS if job != "tidy" or job not in known], bot.now())
     bot.log.info("%s", _introduction(bot))
 
 
@@ -87,7 +78,9 @@ def _introduction(bot: Bot) -> str:
         for target in settings.targets
     ]
     mode = "Dry run, printing to" if settings.targets == ("console",) else "Live, posting to"
-    rhythm = f"at {settings.post_cron}" if settings.post_cron else f"every {_length(settings)}"
+    rhythm = (
+        f"at {settings.post_cron}" if settings.post_cron else f"every {duration_text(settings.post_every)}"
+    )
     due_at = next_post(bot)
     if manners.is_paused(bot):
         upcoming = "It is paused; `mynah resume` lets it post again"
@@ -97,11 +90,3 @@ def _introduction(bot: Bot) -> str:
         upcoming = "Next post: now, or as soon as there are posts to learn from"
     approval = " Only approved drafts go out." if settings.approval else ""
     return f"{mode} {' and '.join(places)} {rhythm}. {upcoming}.{approval}"
-
-
-def _length(settings: Settings) -> str:
-    seconds = settings.post_every.total_seconds()
-    unit, size = next(
-        (u, s) for u, s in {"d": 86400, "h": 3600, "m": 60, "s": 1}.items() if s == 1 or not seconds % s
-    )
-    return f"{seconds / size:g}{unit}"

@@ -3,7 +3,9 @@
 from functools import cache
 from pathlib import Path
 from random import Random
+from typing import cast
 
+from bot.jobs.budget import Budget
 from bot.jobs.context import Context as Bot
 from bot.platforms import network
 from bot.settings import Settings
@@ -33,12 +35,27 @@ def scratch_bot(settings: Settings, *, seed: int | None = None) -> Bot:
 
 
 def _wire(settings: Settings, store: Store, index: Path | None, eager: bool, seed: int | None) -> Bot:
-    return Bot(
+    bot: Bot = Bot(
         settings,
         store,
-        reader=cache(lambda address: network(address.network).reader(address, settings, store.notes)),
-        publisher=cache(lambda target: network(target).publisher(settings, store.notes)),
+        reader=cache(lambda address: network(address.network).reader(address, settings, _Vault(bot))),
+        publisher=cache(lambda target: network(target).publisher(settings, _Vault(bot))),
         index_folder=index,
         random=Random(seed),
         eager=eager,
     )
+    return bot
+
+
+class _Vault:
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+
+    def get(self, key: str) -> str | None:
+        return cast(str | None, self._bot.store.notes.get(key))
+
+    def put(self, key: str, value: str) -> None:
+        self._bot.store.notes.put(key, value)
+
+    def bill(self, network: str, reads: int) -> None:
+        Budget(self._bot, network).count("reads", reads)

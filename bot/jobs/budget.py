@@ -1,12 +1,10 @@
-"""Monthly caps on what a platform bills for. Use is counted before the request, so a crash hides none."""
+"""Monthly caps on what a platform bills for. Jobs ask before a request; adapters report what they read."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Literal
 
-from bot.errors import PlatformError, Refused
+from bot.errors import Refused
 from bot.jobs.context import Context
 from bot.jobs.timetable import Timetable
 from bot.settings import NETWORKS, key_of
@@ -17,8 +15,10 @@ Use = Literal["reads", "posts"]
 SMALLEST_READ = 5
 # A profile costs as much as two posts.
 PROFILE_READS = 2
-# The originals of a post, and now and then a second try or a look at the bot's own timeline.
+# The originals of a post, and now and then a second try.
 READS_PER_CHECK = {"best": 3, "classic": 6}
+# For looking at the bot's own timeline.
+READS_FOR_UNSURE_SENDS = 20
 
 
 class Budget:
@@ -41,12 +41,13 @@ class Budget:
         """Reads kept for checking the originals behind the rest of this month's posts."""
         settings, now = self._ctx.settings, self._ctx.now()
         sources = sum(source.network == self._network for source in settings.sources)
-        if self._ctx.ledger or not sources:
+        if self._ctx.ledger:
             return 0
-        checks = Timetable(settings).turns_between(now, _next_month(now)) * READS_PER_CHECK[settings.style]
+        posts = Timetable(settings).turns_between(now, _next_month(now)) if sources else 0
         # Consent is asked daily even when nothing more may be harvested.
         profiles = ((_next_month(now) - now).days + 2) * sources * PROFILE_READS
-        return min(checks + profiles, self.cap("reads") * 3 // 4)
+        looks = READS_FOR_UNSURE_SENDS if self._network in settings.targets else 0
+        return min(posts * READS_PER_CHECK[settings.style] + profiles + looks, self.cap("reads") * 3 // 4)
 
     def spare_reads(self) -> int:
         return self.cap("reads") - self.used("reads") - self.held_back() if self.is_billed else sys.maxsize
@@ -60,21 +61,9 @@ class Budget:
             )
         return size
 
-    @contextmanager
-    def spend(self, use: Use, most: int) -> Iterator[Callable[[int], None]]:
-        """Counts `most`. The block may report what it really used; a failed request uses nothing."""
-        if not self.is_billed:
-            yield lambda _: None
-            return
-        with self._store.transaction():
-            if self.used(use) + most > self.cap(use):
-                raise self._spent(use, "is used up")
-            self.count(use, most)
-        try:
-            yield lambda used: self.count(use, used - most)
-        except PlatformError:
-            self.count(use, -most)
-            raise
+    def require(self, use: Use, amount: int) -> None:
+        if self.is_billed and self.used(use) + amount > self.cap(use):
+            raise self._spent(use, "is used up")
 
     def count(self, use: Use, amount: int) -> None:
         if self.is_billed and amount:

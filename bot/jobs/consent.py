@@ -26,10 +26,7 @@ def admit(ctx: Context, address: Address) -> Source:
             if known.erased:
                 raise Refused(known.partial)
             return known
-    with budget.spend("reads", PROFILE_READS):
-        profile = ctx.reader(address).profile()
-    _refuse_if_wrong_account(ctx, address, profile, known)
-
+    profile = _read_profile(ctx, address, known)
     objection = objection_of(profile, address)
     with ctx.store.transaction():
         source = sources.ensure(profile.account.id)
@@ -51,6 +48,25 @@ def admit(ctx: Context, address: Address) -> Source:
     if objection:
         raise Refused(objection)
     return source
+
+
+def vet(ctx: Context, address: Address) -> Profile:
+    """Raises what `admit` would, but stores and erases nothing."""
+    if known := ctx.store.sources.at(address):
+        _refuse_if_forgotten(known)
+    profile = _read_profile(ctx, address, known)
+    if source := ctx.store.sources.get(profile.account.id):
+        _refuse_if_forgotten(source._replace(address=address))
+    if objection := objection_of(profile, address):
+        raise Refused(objection)
+    return profile
+
+
+def _read_profile(ctx: Context, address: Address, known: Source | None) -> Profile:
+    Budget(ctx, address.network).require("reads", PROFILE_READS)
+    profile = ctx.reader(address).profile()
+    _refuse_if_wrong_account(ctx, address, profile, known)
+    return profile
 
 
 def objection_of(profile: Profile, address: Address) -> str:

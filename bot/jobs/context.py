@@ -58,11 +58,11 @@ class Context:
         values = [getattr(self.settings, name) for name in (*facts.needs, facts.server) if name]
         return blake2b(repr(values).encode(), digest_size=8).hexdigest()
 
-    def account(self, network: str) -> Account:
+    def account(self, network: str, *, ask_again: bool = False) -> Account:
         """The bot's own account. It is asked for once, since X bills for that."""
         digest = self.credentials_digest(network)
         known = self.store.notes.get(f"account:{network}")
-        if known and known["digest"] == digest:
+        if known and known["digest"] == digest and not ask_again:
             return Account(**known["account"])
         account = self.publisher(network).me()
         self.store.notes.put(f"account:{network}", {"digest": digest, "account": asdict(account)})

@@ -1,7 +1,7 @@
 """Brings in each source's new posts. One source's failure does not stop the others."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from bot.jobs import trouble
@@ -20,19 +20,32 @@ PAGES_PER_TURN = 25
 
 
 def run(ctx: Context) -> datetime:
-    unfinished = False
+    """Each source keeps its own time, so that retrying one does not read the others again."""
+    every, times = ctx.settings.harvest_every, []
     with ctx.store.lock("harvest"):
         for address in addresses(ctx):
-            intake = Intake(ctx)
-            unfinished |= _harvest(ctx, address, intake, _one_turn(ctx))
-            if intake.tally.added:
-                ctx.log.info("Learned %d new posts from %s.", intake.tally.added, address)
+            if (due := _due(ctx, address)) <= ctx.now():
+                intake = Intake(ctx)
+                _harvest(ctx, address, intake, _one_turn(ctx))
+                if intake.tally.added:
+                    ctx.log.info("Learned %d new posts from %s.", intake.tally.added, address)
+                due = _due(ctx, address)
+            times.append(due)
     learn(ctx)
-    if unfinished:
-        return ctx.now()
     # Spreads out the bots that started together.
-    jitter = min(ctx.settings.harvest_every / 10, timedelta(minutes=10)) * ctx.random.uniform(-1, 1)
-    return min([ctx.now() + ctx.settings.harvest_every + jitter, *trouble.next_retry(ctx, "harvest")])
+    jitter = min(every / 10, timedelta(minutes=10)) * ctx.random.random()
+    soonest = min(times, default=ctx.now() + timedelta(days=1))
+    return soonest + jitter if soonest - ctx.now() > every / 2 else soonest
+
+
+def _due(ctx: Context, address: Address) -> datetime:
+    now = ctx.now()
+    if _key(address) in trouble.troubles(ctx):
+        return waiting.retry_at if (waiting := trouble.must_wait(ctx, _key(address))) else now
+    last = ctx.store.notes.get(f"harvested:{address}")
+    if last is None or last > now.timestamp():
+        return now
+    return datetime.fromtimestamp(last, UTC) + ctx.settings.harvest_every
 
 
 def harvest_all(ctx: Context, on_page: Callable[[Address, Tally], None]) -> dict[Address, Tally]:
@@ -85,12 +98,11 @@ def _key(address: Address) -> str:
 
 def _harvest(
     ctx: Context, address: Address, intake: Intake, is_enough: Callable[[], bool], page_size: int = PAGE_SIZE
-) -> bool:
-    """True if it stopped early."""
+) -> None:
     if trouble.must_wait(ctx, _key(address)) or ctx.is_stopping():
-        return False
-    unfinished = False
+        return
     with trouble.watch(ctx, _key(address)):
+        ctx.store.notes.drop(f"harvested:{address}")
         source = admit(ctx, address)
         budget = Budget(ctx, address.network)
         if budget.is_billed and source.cursor is None and not source.export_newest and not ctx.ledger:
@@ -100,10 +112,10 @@ def _harvest(
                 address,
                 max(0, min(budget.spare_reads(), source.claimed or budget.spare_reads())),
             )
-        if address in ctx.settings.sources:
-            unfinished = Walk(ctx, source, address, intake).advance(is_enough, page_size)
-        if source.cursor and not unfinished and not budget.is_billed:
-            sweep(ctx, source, intake)
+        is_wanted = address in ctx.settings.sources
+        if not (is_wanted and Walk(ctx, source, address, intake).advance(is_enough, page_size)):
+            ctx.store.notes.put(f"harvested:{address}", ctx.now().timestamp())
+            if source.cursor and not budget.is_billed:
+                sweep(ctx, source, intake)
     if intake.tally.added:
         ctx.store.agenda.wake(["post"], ctx.now())
-    return unfinished

@@ -51,6 +51,9 @@ class Intake:
             if (new := current.get(old.id)) is None
             or (new.text, new.visibility == "unlisted") != (old.text, old.unlisted)
         ]
+        for post in current.values():
+            if post.ref != stored[post.id].ref:
+                store.originals.set_ref(stored[post.id], post.ref)
         if not outdated:
             return False
         with store.transaction():

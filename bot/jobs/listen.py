@@ -21,6 +21,7 @@ PAGE_SIZE = 80
 BILLED_PAGE_SIZE = 10
 PAGES_PER_POLL = 10
 _SINCE = "replies_since"
+_OPPOSITES = {"stop": "start", "start": "stop", "forget me": "remember me", "remember me": "forget me"}
 
 
 def networks(ctx: Context) -> list[str]:
@@ -60,9 +61,7 @@ def _poll(ctx: Context, network: str, since: datetime | None) -> None:
     for _ in range(PAGES_PER_POLL):
         cursor = store.notes.get(key)
         limit = budget.page_size(BILLED_PAGE_SIZE if budget.is_billed else PAGE_SIZE)
-        with budget.spend("reads", limit) as used:
-            mentions, next_cursor = ctx.publisher(network).mentions(cursor, limit=limit)
-            used(len(mentions))
+        mentions, next_cursor = ctx.publisher(network).mentions(cursor, limit=limit)
         for mention in mentions:
             is_recent = ctx.now() - mention.created_at < MENTION_MEMORY
             if is_recent and mention.sender.id != me.id and not store.inbox.get(network, mention.ref):
@@ -82,7 +81,11 @@ def _receive(
 ) -> None:
     sender, command = mention.sender, command_in(mention.text)
     is_welcome = not (sender.is_bot or mention.is_blocked or has_said_stop(ctx, sender.id))
-    deserves_answer = bool(is_welcome and not command and since and mention.created_at >= since)
+    # Where every post is public, an answer to a protected account would be more visible than its mention.
+    is_hidden = NETWORKS[network].visibility == "public" and mention.visibility != "public"
+    deserves_answer = bool(
+        is_welcome and not (command or is_hidden) and since and mention.created_at >= since
+    )
     received = Received(
         network=network,
         ref=mention.ref,
@@ -99,6 +102,9 @@ def _receive(
     )
     with ctx.store.transaction():
         ctx.store.inbox.add(received)
+        # A backlog may arrive newest first.
+        if command in _OPPOSITES and ctx.store.inbox.has_later(received, _OPPOSITES[command]):
+            return
         if command in ("stop", "start"):
             set_stop(ctx, sender.id, command == "stop")
             ctx.log.info("%s said %s.", sender.id, command)
@@ -149,8 +155,8 @@ def _account_id(ctx: Context, address: Address) -> str | None:
     key = f"owner:{address}"
     if ctx.store.notes.get(key) is None:
         try:
-            with Budget(ctx, address.network).spend("reads", PROFILE_READS):
-                ctx.store.notes.put(key, ctx.reader(address).profile().account.id)
+            Budget(ctx, address.network).require("reads", PROFILE_READS)
+            ctx.store.notes.put(key, ctx.reader(address).profile().account.id)
         except NoSuchAccount as error:
             ctx.log.warning("MYNAH_OWNER names no account: %s", error)
             return None

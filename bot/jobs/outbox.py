@@ -142,9 +142,9 @@ def _reopen_mention(ctx: Context, draft: Draft) -> None:
 def _send(ctx: Context, draft: Draft, delivery: Delivery, message: Message) -> Delivery | None:
     deliveries = ctx.store.deliveries
     try:
-        with Budget(ctx, delivery.target).spend("posts", 1):
-            delivery = deliveries.update(delivery, state="unsure", tried_at=ctx.now())
-            receipt = ctx.publisher(delivery.target).send(message)
+        Budget(ctx, delivery.target).require("posts", 1)
+        delivery = deliveries.update(delivery, state="unsure", tried_at=ctx.now())
+        receipt = ctx.publisher(delivery.target).send(message)
     except Unavailable:
         # Some servers answer 500 after storing the post. A "no" this early proves nothing, though.
         found = None
@@ -169,13 +169,8 @@ def _find(ctx: Context, delivery: Delivery, message: Message, *, settle: bool = 
     if settle and delivery.tried_at:
         left = delivery.tried_at + SETTLE - ctx.now()
         ctx.clock.sleep(max(0, min(left, SETTLE).total_seconds()))
-    budget = Budget(ctx, delivery.target)
-    with budget.spend("reads", SMALLEST_READ):
-        receipt = ctx.publisher(delivery.target).find(message)
-    if receipt:
-        # The send that seemed to fail was billed after all.
-        budget.count("posts", 1)
-    return receipt
+    Budget(ctx, delivery.target).require("reads", SMALLEST_READ)
+    return ctx.publisher(delivery.target).find(message)
 
 
 def _record(ctx: Context, draft: Draft, delivery: Delivery, receipt: Receipt) -> Delivery:
@@ -184,6 +179,7 @@ def _record(ctx: Context, draft: Draft, delivery: Delivery, receipt: Receipt) ->
         delivery = store.deliveries.update(
             delivery, state="sent", ref=receipt.ref, url=receipt.url, problem=""
         )
+        Budget(ctx, delivery.target).count("posts", 1)
         store.counters.add({f"sent:{draft.kind}:{delivery.target}": 1})
         if draft.kind == "post" and ctx.settings.credit and (credit := credit_for(ctx, draft, delivery)):
             text, envelope = credit

@@ -15,6 +15,7 @@ from bot.store.originals import Stored
 from bot.store.sources import Source
 
 SWEEP_SIZE = 100
+_SWEEP_STEP = 20
 SWEEP_EVERY = timedelta(hours=4)
 
 KEEP_ADVICE = "If the posts are gone for good and you want to keep using them, set MYNAH_KEEP_DELETED=true."
@@ -56,15 +57,19 @@ def sweep(ctx: Context, source: Source, intake: Intake) -> None:
     if len(posts) < SWEEP_SIZE and source.swept_to:
         again = ctx.store.originals.checkable(source.number, 0, SWEEP_SIZE - len(posts))
         posts += [post for post in again if post.number <= source.swept_to]
-    # In small steps, so that one failed request does not undo the others.
-    for start in range(0, len(posts), 20):
-        if ctx.is_stopping():
-            return
-        step = posts[start : start + 20]
-        _compare(ctx, source, step, intake, Findings())
+    for start in range(0, len(posts), _SWEEP_STEP):
+        step = posts[start : start + _SWEEP_STEP]
+        # Moves on first, so that one post which the server chokes on does not hold up the rest for ever.
         with ctx.store.transaction():
             ctx.store.sources.update(source, swept_to=step[-1].number)
             ctx.store.notes.put(key, now)
+        try:
+            _compare(ctx, source, step, intake, Findings())
+        except PlatformError as error:
+            ctx.log.debug("The sweep of %s goes on later: %s", source.address, error)
+            return
+        if ctx.is_stopping():
+            return
 
 
 def _confirm_source(ctx: Context, source: Source, posts: list[Stored], findings: Findings) -> None:
@@ -87,8 +92,8 @@ def _compare(ctx: Context, source: Source, posts: list[Stored], intake: Intake, 
     budget = Budget(ctx, source.address.network)
     if budget.is_billed and not ctx.settings.has_account(source.address.network):
         raise Refused("The bot no longer has keys for that platform.")
-    with budget.spend("reads", len(posts)):
-        current = ctx.reader(source.address).look_up(source.profile_ref, [post.ref for post in posts])
+    budget.require("reads", len(posts))
+    current = ctx.reader(source.address).look_up(source.profile_ref, [post.ref for post in posts])
     findings.doubtful |= {post.number for post in posts if post.ref not in current}
     gone = [post for post in posts if post.ref in current and current[post.ref] is None]
     if gone and not ctx.settings.keep_deleted:

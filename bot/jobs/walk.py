@@ -87,12 +87,8 @@ class Walk:
         # A small first page finds out cheaply whether an unnamed export is this account's.
         is_probe = gap.token is None and self._floor(gap) is None and self._unclaimed_exports()
         limit = self._budget.page_size(SMALLEST_READ if is_probe else page_size)
-        with self._budget.spend("reads", limit) as used:
-            page = self._reader.page(
-                self._source.profile_ref, newer_than=self._floor(gap), token=gap.token, limit=limit
-            )
-            used(len(page.posts))
-        return page
+        ref = self._source.profile_ref
+        return self._reader.page(ref, newer_than=self._floor(gap), token=gap.token, limit=limit)
 
     def _save(self, gap: Gap, page: Page, fresh: int, *, is_head: bool, is_stuck: bool) -> None:
         store = self._ctx.store

@@ -19,6 +19,9 @@ class Vault(Protocol):
 
     def put(self, key: str, value: str) -> None: ...
 
+    def bill(self, network: str, reads: int) -> None:
+        """Reports what a reply has cost, in posts read."""
+
 
 class Reader(Protocol):
     """Reads one source account."""

@@ -37,6 +37,7 @@ _POSTGRESQL_SESSION = """
     SET idle_in_transaction_session_timeout = 0;
     SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4
 """
+_IF_DAMAGED = "Restore it from a backup, or move it away to start afresh"
 NEEDS_EXTRA = (
     "MYNAH_DATABASE_URL names PostgreSQL, which needs the `postgres` extra."
     " In Mynah's folder, run: pip install '.[postgres]'"
@@ -144,6 +145,11 @@ class Database:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
         return not is_busy
 
+    def check(self) -> None:
+        """Reads all of SQLite's file, and raises if it is damaged. PostgreSQL looks after its own."""
+        if self.is_sqlite and self.rows(text("PRAGMA quick_check(1)"))[0][0] != "ok":
+            raise StoreError(f"{self.engine.url.database} is damaged. {_IF_DAMAGED}.")
+
     def stored_format(self) -> str | None:
         with self.connection() as connection:
             if not inspect(connection).has_table("alembic_version"):
@@ -157,7 +163,7 @@ class Database:
         if not self.is_sqlite:
             return f"PostgreSQL failed: {reason}. Check the server and MYNAH_DATABASE_URL."
         damaged = "malformed" in reason or "not a database" in reason
-        fix = "Restore it from a backup, or move it away to start afresh" if damaged else None
+        fix = _IF_DAMAGED if damaged else None
         return (
             f"Cannot use {self.engine.url.database}: {reason}."
             f" {fix or 'Nothing was lost. Check that the disk has space and that this user can write there'}."

@@ -39,6 +39,11 @@ class Inbox:
     def get(self, network: str, ref: str) -> Received | None:
         return next(iter(self._read(mentions.c.network == network, mentions.c.ref == ref)), None)
 
+    def has_later(self, mention: Received, command: str) -> bool:
+        """Whether its sender has since given this command."""
+        same_sender, later = mentions.c.sender == mention.sender, mentions.c.created_at > mention.created_at
+        return bool(self._scope.count(mentions, same_sender, later, mentions.c.command == command))
+
     def waiting(self) -> list[Received]:
         return self._read(mentions.c.state == "waiting")
 

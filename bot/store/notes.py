@@ -8,7 +8,7 @@ from bot.store.tables import counters, notes
 
 
 class Notes:
-    """JSON values by key. It is also the adapters' vault."""
+    """JSON values by key."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope

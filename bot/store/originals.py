@@ -55,6 +55,9 @@ class Originals:
             if present:
                 self.journal.record(self.journal.last_number(), list(present))
 
+    def set_ref(self, post: Stored, ref: str) -> None:
+        self._scope.update(originals, originals.c.number == post.number, ref=_key(ref))
+
     def bar(self, ids: Sequence[str], texts: Sequence[str] = (), *, source: int = 0) -> None:
         """Keeps these from being stored again. Only digests are kept."""
         digests = [*map(_id_digest, ids), *map(_text_digest, texts)]

@@ -142,5 +142,10 @@ class FakeNetwork(FakeServer, ABC):
 
 
 class MemoryVault(dict[str, str]):
+    billed = 0
+
+    def bill(self, network: str, reads: int) -> None:
+        self.billed += reads
+
     def put(self, key: str, value: str) -> None:
         self[key] = value

@@ -2,12 +2,12 @@ import logging
 
 from bot.app import learning, posting
 from tests import corpus
-from tests.fakes.server import Reply
+from tests.fakes.server import Fault, Reply
 
 
 def test_a_first_harvest_says_what_it_reads_and_leaves_enough_for_the_checks(rig, x, caplog):
     caplog.set_level(logging.INFO, "mynah")
-    rig.connect(x, corpus.posts(500), x_monthly_reads=400, post_every="1d", harvest_every="12h")
+    rig.connect(x, corpus.posts(400), x_monthly_reads=400, post_every="1d", harvest_every="12h")
     rig.start()
     assert "archive" in next(message for message in caplog.messages if "first harvest" in message)
     for _ in range(29):
@@ -16,11 +16,11 @@ def test_a_first_harvest_says_what_it_reads_and_leaves_enough_for_the_checks(rig
     report = rig.status()
     assert len(x.published()) >= 29
     assert 300 < report.billed["x"].reads <= 400
-    assert report.posts < 400
+    assert report.posts < 300
     assert "MYNAH_X_MONTHLY_READS" in report.sources[0].problem
     rig.clock.skip("3d")
     rig.run_for("10m")
-    assert rig.status().posts == 500
+    assert rig.status().posts == 400
 
 
 def test_posts_stop_at_the_cap_and_go_on_next_month(rig, x):
@@ -50,6 +50,17 @@ def test_mentions_are_not_paid_for_while_replies_are_off(rig, x):
     rig.start()
     rig.run_for("2h")
     assert not [request for request in x.requests if request.path.endswith("/mentions")]
+
+
+def test_every_read_that_x_bills_is_counted(rig, x):
+    rig.connect(x, corpus.posts(100), replies="true")
+    rig.start()
+    x.mention("pat", "kettle")
+    x.fail_next(Fault.DROP_AFTER, on="POST")
+    rig.run_for("4h")
+    # The fake counts posts only; the rest is a few users.
+    assert x.billed_reads < rig.status().billed["x"].reads <= x.billed_reads + 12
+    assert rig.status().billed["x"].posts == len(x.published()) == 3
 
 
 def test_a_preview_of_an_account_is_counted_and_stores_nothing(rig, x):

@@ -175,6 +175,8 @@ def test_the_bot_does_not_learn_from_itself(rig, network):
     rig.harvest()
     posting.post_now(rig.bot())
     assert rig.import_posts([network.published()[0].text]).skipped == {"own_post": 1}
+    network.add_post("alice", f"@{rig.bot().account(network.name).handle} say turnip")
+    assert rig.harvest()[0][0].skipped["mention"] == 1
     rig.configure(sources=network.source("bot"))
     assert "own account" in rig.harvest()[0][1]
     assert rig.status().posts == 100

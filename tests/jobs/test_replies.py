@@ -59,6 +59,14 @@ def test_a_reply_is_never_more_visible_than_the_mention(rig, mastodon, mine, the
     assert [(reply.visibility, reply.warning) for reply in replies(mastodon)] == [(expected, "bot post")]
 
 
+def test_a_protected_account_gets_no_public_answer(rig, x):
+    start(rig, x)
+    x.add_account("shy", protected=True)
+    x.mention("shy", "kettle")
+    rig.run_for("10m")
+    assert replies(x) == []
+
+
 def test_a_mention_with_a_warning_is_answered_behind_a_fixed_one(rig, mastodon):
     start(rig, mastodon)
     mastodon.mention("pat", "the butler left", warning="film ending")
@@ -172,7 +180,7 @@ def test_forget_me_erases_only_its_own_source_with_replies_off(rig, start_fake, 
     assert corpus.marker(7).encode() not in rig.on_disk()
     fake.mention("alice", "remember me")
     rig.run_for("1h")
-    assert rig.status().posts == 200
+    assert set(rig.texts()) >= set(corpus.posts(200))
 
 
 @pytest.mark.parametrize(("sender", "left"), [("boss", 0), ("alice", 0), ("stranger", 1)])

@@ -91,6 +91,8 @@ class Client:
             raise Unavailable(f"X answered with something other than its API (HTTP {response.status_code})")
         if response.status_code >= 300:
             raise self._error(method, response.status_code, body)
+        if method == "GET":
+            self._vault.bill("x", _cost(body))
         return Reply(body, response.headers)
 
     def explain(self, body: Json) -> str:
@@ -127,6 +129,14 @@ class Client:
             return Refused(f"X does not let this account write ({detail}); unlock it, or {self.write_advice}")
         kind = Declined if status in (400, 404) else Unavailable
         return kind(f"X answered HTTP {status} ({detail})")
+
+
+def _cost(body: Json) -> int:
+    """X bills each post and user in a reply, expansions included, and a user as much as two posts."""
+    includes = body.get("includes")
+    groups = [body.get("data"), *(includes.values() if isinstance(includes, dict) else ())]
+    rows = [row for group in groups for row in (group if isinstance(group, list) else [group])]
+    return sum(2 if "username" in row else 1 for row in rows if isinstance(row, dict))
 
 
 def _is_out_of_credit(status: int, body: Json) -> bool:
