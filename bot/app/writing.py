@@ -31,9 +31,9 @@ def generate(
         raise NothingToSay((f"Wrote only {written} of {count}. " if written else "") + why_not(bot, composer))
 
 
-def following(bot: Bot, words: str, order: int | None = None) -> dict[str, float]:
+def following(bot: Bot, words: str, order: int | None = None, limit: int | None = None) -> dict[str, float]:
     """What follows the words, most likely first. The end of a post is the empty word."""
-    return learn(bot).following(words, order or bot.settings.order)
+    return learn(bot).following(words, order or bot.settings.order, limit)
 
 
 class Chat:

@@ -57,7 +57,7 @@ class Chain:
         if self._folder:
             self._folder.verify()
 
-    def following(self, words: str, order: int) -> dict[str, float]:
+    def following(self, words: str, order: int, limit: int | None = None) -> dict[str, float]:
         """What comes after the last `order` of these words, most likely first. The end of a post is ""."""
         corpus = self.corpus
         tokens = prepare([words])[0].tokens
@@ -68,6 +68,12 @@ class Chain:
         places = places[
             corpus.follows(places, context[None][owners]) & corpus.usable[corpus.posts_at(places)]
         ]
+        total = len(places)
+        if limit:
+            # Spelling the words out is the slow part, so only the likeliest get that far.
+            next_keys = corpus.about_places("key", places)
+            distinct, uses = np.unique(next_keys, return_counts=True)
+            places = places[np.isin(next_keys, distinct[np.argsort(-uses, kind="stable")[:limit]])]
 
         _, examples, counts = np.unique(
             corpus.about_places("id", places), return_index=True, return_counts=True
@@ -79,7 +85,7 @@ class Chain:
         totals: Counter[str] = Counter()
         for count, spelling, key in sorted(zip((-counts).tolist(), spellings, keys, strict=True)):
             totals[shown.setdefault(key, spelling)] -= count
-        return {word: count / len(places) for word, count in totals.most_common()}
+        return {word: count / total for word, count in totals.most_common()}
 
     def stats(self) -> ChainStats:
         corpus = self.corpus

@@ -32,9 +32,11 @@ def run(name: str | None) -> None:
     stop = stop_signal()
     from bot.app import logs
     from bot.app.fleet import Fleet
+    from bot.service.memory import share_one_heap
     from bot.service.scheduler import Scheduler
     from bot.web.server import serving
 
+    share_one_heap()
     fleet = Fleet(only=name)
     logs.start(fleet.host.log_level, is_service=True)
     with serving(fleet):

@@ -23,7 +23,7 @@ pages = Blueprint("explorer", __name__)
 def show() -> str:
     bot = current.bot()
     words, order = forms.text("words", MAX_CHARACTERS).split(), forms.order(bot.settings.order)
-    table = writing.following(bot, " ".join(words), order)
+    table = writing.following(bot, " ".join(words), order, TABLE_ROWS)
     branches = _branches(table, words, order, FAN)
     context = " ".join(words[-order:])
     return render_template(
@@ -33,7 +33,7 @@ def show() -> str:
         context=context,
         trail=[(word, _link(words[: at + 1], order)) for at, word in enumerate(words)],
         rows=_branches(table, words, order, [TABLE_ROWS]),
-        others=max(0, len(table) - TABLE_ROWS),
+        rest=round(1 - sum(table.values()), 9),
         graphs={"wide": graph.lay_out(context, branches, 2), "narrow": graph.lay_out(context, branches, 1)},
         longest=MAX_CHARACTERS,
     )
@@ -47,7 +47,8 @@ def _branches(table: dict[str, float], words: list[str], order: int, fan: Sequen
             continue
         path, onward = [*words, word], []
         if fan[1:]:
-            onward = _branches(writing.following(current.bot(), " ".join(path), order), path, order, fan[1:])
+            further = writing.following(current.bot(), " ".join(path), order, fan[1])
+            onward = _branches(further, path, order, fan[1:])
         branches.append(Branch(word, probability, _link(path, order), onward))
     return branches
 

@@ -4,6 +4,7 @@ from itertools import product
 from pathlib import Path
 
 from flask.testing import FlaskClient
+from jinja2 import FileSystemBytecodeCache
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from werkzeug.test import TestResponse
 
@@ -52,7 +53,12 @@ class Home:
         return page_secret(self.data_dir)
 
     def visitor(self) -> FlaskClient:
-        return create_site(self.fleet, self.data_dir).test_client()
+        site = create_site(self.fleet, self.data_dir)
+        # Compiling the templates again would be most of each test's time.
+        compiled = self.folder.parent / "templates"
+        compiled.mkdir(exist_ok=True)
+        site.jinja_env.bytecode_cache = FileSystemBytecodeCache(str(compiled))
+        return site.test_client()
 
 
 class Page:

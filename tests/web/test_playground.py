@@ -1,6 +1,6 @@
 from itertools import combinations
 
-from bot.web import graph, playground
+from bot.web import explorer, graph, playground
 from bot.web.graph import Branch
 from tests.web.home import log_in
 
@@ -45,6 +45,14 @@ def test_the_table_gives_the_chains_probabilities(home):
     assert page.texts("tbody .figure") == ["66.7%", "33.3%"]
     assert page.press("Show", order="1").texts("tbody .figure") == ["50.0%", "25.0%", "25.0%"]
     assert "No original has these words" in page.press("Show", words="we loathe").text
+
+
+def test_the_table_sums_up_the_words_that_it_leaves_out(home, monkeypatch):
+    monkeypatch.setattr(explorer, "TABLE_ROWS", 1)
+    home.add_bot(texts=["we like tea", "they like Tea", "we like tea a lot", "we like jam"])
+    page = log_in(home).open("/bots/wren/chain?words=like")
+    assert (page.texts("tbody th"), page.texts("tbody .figure")) == (["tea"], ["75.0%"])
+    assert "share the other 25.0%" in page.text
 
 
 def test_clicking_through_the_graph_walks_the_chain(home):
