@@ -58,7 +58,9 @@ class Deployment:
             process.terminate()
             assert process.wait(PATIENCE) == 0
             assert "Traceback" not in self.log
+        except BaseException as failure:
+            failure.add_note(self.log[-5000:])
+            raise
         finally:
             process.kill()
             process.wait()
-            print(self.log)

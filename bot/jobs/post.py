@@ -57,7 +57,7 @@ def next_turn(ctx: Context) -> Turn:
         return Turn(slot, at)
     # The settings have changed, or the clock was set back.
     last = now if ctx.settings.post_cron else min(booked_at, now)
-    return _book(ctx, timetable.following(last, last, ctx.random), last)
+    return book(ctx, timetable.following(last, last, ctx.random), last)
 
 
 def top_up(ctx: Context, wanted: int) -> None:
@@ -181,11 +181,11 @@ def _flush(ctx: Context, fresh: Draft | None = None) -> list[Delivery]:
 
 def _pass_turn(ctx: Context) -> None:
     now = ctx.now()
-    turn = _book(ctx, Timetable(ctx.settings).following(next_turn(ctx).slot, now, ctx.random), now)
+    turn = book(ctx, Timetable(ctx.settings).following(next_turn(ctx).slot, now, ctx.random), now)
     ctx.log.debug("The next post is due at %s.", turn.at)
 
 
-def _book(ctx: Context, turn: Turn, booked_at: datetime) -> Turn:
+def book(ctx: Context, turn: Turn, booked_at: datetime) -> Turn:
     times = {"slot": turn.slot, "at": turn.at, "booked_at": booked_at}
     rule = Timetable(ctx.settings).rule
     ctx.store.notes.put(_TURN, {key: at.timestamp() for key, at in times.items()} | {"rule": rule})

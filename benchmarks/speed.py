@@ -1,0 +1,205 @@
+"""Mynah beside markovify, on the same posts: python benchmarks/speed.py CORPUS.txt [SIZE...]
+
+CORPUS has one post a line. Each size takes its newest distinct posts. A size beyond the corpus is
+filled with respelled copies of it, and runs Mynah alone. Every measurement has a process of its own.
+"""
+
+import compileall
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import chdir
+from itertools import count, islice
+from pathlib import Path
+from statistics import median
+from string import ascii_lowercase
+
+SIZES = (3000, 30_000, 300_000)
+NEW_POSTS = 40
+ROUNDS = 7
+ROWS = {
+    "learn": "Learn from cleaned posts, saved",
+    "import": "Whole `mynah import`",
+    "start": "New process to one post",
+    "start_mb": "… its peak memory",
+    "add": f"Add {NEW_POSTS} posts, saved",
+    "forget": "Forget one post, saved",
+    "classic": "One `classic` post, in bulk",
+    "best": "One `best` post, in bulk",
+    "best_single": "One `best` post, as the service writes it",
+    "disk_mb": "On disk",
+}
+LOAD_AND_WRITE = (
+    "import markovify, pathlib;"
+    "print(markovify.NewlineText.from_json(pathlib.Path('model.json').read_text()).make_sentence(tries=100))"
+)
+
+
+def timed(work: Callable[[], object], rounds: int = 1) -> float:
+    times = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times)
+
+
+def lines(name: str) -> list[str]:
+    return Path(name).read_text(encoding="utf-8").split("\n")
+
+
+def write_posts(corpus: str, size: str) -> dict[str, float]:
+    """The posts as they were written, the same without handles and links, and some to add later."""
+    pairs = {" ".join(re.sub(r"https?://\S+|@\w+", "", post).split()): post for post in lines(corpus)[::-1]}
+    pairs.pop("", None)
+
+    def respelled(text: str, copy: int) -> str:
+        return (
+            re.sub(r"(?<![@/.\w])[A-Za-z]{3,}\b(?!:/)", rf"\g<0>{ascii_lowercase[copy]}", text)
+            if copy
+            else text
+        )
+
+    endless = (
+        (respelled(bare, copy), respelled(raw, copy)) for copy in count() for bare, raw in pairs.items()
+    )
+    later = list(islice(endless, NEW_POSTS * ROUNDS))
+    chosen = list(islice(endless, int(size)))[::-1]
+    Path("cleaned.txt").write_text("\n".join(bare for bare, _ in chosen), encoding="utf-8")
+    Path("raw.txt").write_text("\n".join(raw for _, raw in chosen), encoding="utf-8")
+    for round_ in range(ROUNDS):
+        Path(f"new{round_}.txt").write_text(
+            "\n".join(bare for bare, _ in later[round_::ROUNDS]), encoding="utf-8"
+        )
+    return {"distinct": len(pairs)}
+
+
+def time_markovify() -> dict[str, float]:
+    import markovify
+
+    text = Path("cleaned.txt").read_text(encoding="utf-8")
+    started = time.perf_counter()
+    # well_formed=False, or it would leave out every post with a quote or bracket.
+    model = markovify.NewlineText(text, well_formed=False)
+    compiled = model.compile()
+    Path("model.json").write_text(compiled.to_json())
+    learn = time.perf_counter() - started
+    new = markovify.NewlineText("\n".join(lines("new0.txt")), well_formed=False)
+    # Neither compiled nor saved again, which flatters it.
+    combine = timed(lambda: markovify.combine([model, new]), 3)
+    started = time.perf_counter()
+    written = sum(compiled.make_sentence() is not None for _ in range(300))
+    sentence = (time.perf_counter() - started) / written
+    figures = dict.fromkeys(["learn", "import"], learn) | dict.fromkeys(["add", "forget"], combine)
+    return figures | dict.fromkeys(["classic", "best", "best_single"], sentence)
+
+
+def time_learning() -> dict[str, float]:
+    from bot.chain import Chain
+    from bot.models import Original
+
+    posts = [Original(number, text) for number, text in enumerate(lines("cleaned.txt"), 1)]
+    return {"learn": timed(lambda: Chain(Path("alone")).update(posts, [], "learned"))}
+
+
+def time_warm_bot() -> dict[str, float]:
+    from bot.app import learning, writing
+    from bot.app.wiring import open_bot
+    from bot.models import Style
+    from bot.settings import load
+
+    bot = open_bot(load(None, {}), seed=0)
+
+    def per_post(style: Style, posts: int, rounds: int) -> float:
+        list(writing.generate(bot, 1, style=style))
+        return timed(lambda: list(writing.generate(bot, posts, style=style)), rounds) / posts
+
+    figures = {
+        "classic": per_post("classic", 1000, 3),
+        "best": per_post("best", 100, 3),
+        "best_single": per_post("best", 1, 51),
+    }
+    files = (Path(f"new{round_}.txt") for round_ in count())
+    victims = iter(list(islice(bot.store.originals.all(), 100, 100 + ROUNDS)))
+    figures["add"] = timed(
+        lambda: learning.import_exports(bot, [next(files)], learning.ImportOptions()), ROUNDS
+    )
+    figures["forget"] = timed(lambda: learning.forget(bot, [next(victims)]), ROUNDS)
+    return figures
+
+
+def step(name: str, *arguments: object) -> dict[str, float]:
+    command = [sys.executable, __file__, "--step", name, *map(str, arguments)]
+    return dict(json.loads(subprocess.check_output(command)))
+
+
+def run(*arguments: str, rounds: int) -> tuple[float, float]:
+    """The median seconds and peak megabytes of a new Python process."""
+    results = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{arguments} failed")
+        results.append((time.perf_counter() - started, usage.ru_maxrss / 1024))
+    return median(seconds for seconds, _ in results), median(memory for _, memory in results)
+
+
+def megabytes(*paths: Path) -> float:
+    return sum(path.stat().st_size for path in paths) / 2**20
+
+
+def compare(corpus: Path, size: int) -> None:
+    has_peer = step("write_posts", corpus, size)["distinct"] >= size
+    ours = step("time_learning")
+    shutil.rmtree("alone")
+    ours["import"], import_memory = run("-m", "bot", "import", "raw.txt", rounds=1)
+    ours["disk_mb"] = megabytes(*Path("data").rglob("*"))
+    ours["start"], ours["start_mb"] = run("-m", "bot", "generate", rounds=ROUNDS)
+    ours |= step("time_warm_bot")
+    theirs = step("time_markovify") if has_peer else {}
+    if has_peer:
+        theirs["start"], theirs["start_mb"] = run("-c", LOAD_AND_WRITE, rounds=3)
+        theirs["disk_mb"] = megabytes(Path("model.json"))
+
+    def show(key: str, value: float) -> str:
+        return (
+            f"{value:.3g} MB"
+            if key.endswith("_mb")
+            else f"{value:.3g} s"
+            if value >= 1
+            else f"{value * 1000:.3g} ms"
+        )
+
+    print(f"\n| {size:,} posts | markovify | Mynah | Ratio |\n|---|---|---|---|")
+    for key, label in ROWS.items():
+        peer, ratio = (show(key, theirs[key]), f"{theirs[key] / ours[key]:.1f}×") if has_peer else ("", "")
+        print(f"| {label} | {peer} | {show(key, ours[key])} | {ratio} |")
+    print(f"\nThe import's peak memory: {import_memory:.0f} MB", flush=True)
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["--step"]:
+        print(json.dumps(globals()[sys.argv[2]](*sys.argv[3:])))
+        return
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    # As an installed package is, and as markovify is.
+    compileall.compile_dir(Path(__file__).parents[1] / "bot", quiet=1)
+    for key in [key for key in os.environ if key.startswith("MYNAH_")]:
+        del os.environ[key]
+    corpus = Path(sys.argv[1]).resolve()
+    for size in [int(size) for size in sys.argv[2:]] or SIZES:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            compare(corpus, size)
+
+
+if __name__ == "__main__":
+    main()
