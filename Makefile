@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test lint test-snac test-bluesky test-postgres test-browser test-reference test-image
+.PHONY: demo test lint test-snac test-bluesky test-postgres test-browser test-reference test-image test-endurance
 
 demo: .venv/has-base
 	@$(BIN)/mynah demo
@@ -42,6 +42,10 @@ test-reference: .venv/has-dev
 # Needs root, buildah, mmdebstrap and micromamba, but no Docker engine.
 test-image: .venv/has-base
 	tests/image/check.sh
+
+test-endurance: .venv/has-test
+	$(BIN)/python -m tests.endurance.year
+	$(BIN)/python -m tests.endurance.kills
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Mynah needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
