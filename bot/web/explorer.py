@@ -6,7 +6,6 @@ from itertools import islice
 from flask import Blueprint, render_template, url_for
 
 from bot.app import writing
-from bot.text import HOLE
 from bot.web import current, forms, graph
 from bot.web.graph import Branch
 
@@ -14,7 +13,7 @@ MAX_CHARACTERS = 500
 TABLE_ROWS = 22
 # How many words the graph shows after the given ones, and after each of those.
 FAN = (7, 3)
-_MARKS = {"": "end of post", "\n": "line break", "\n\n": "line break", HOLE: "link or name"}
+_MARKS = {"": "end of post", "\n": "line break", "\n\n": "line break"}
 
 pages = Blueprint("explorer", __name__)
 

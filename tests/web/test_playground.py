@@ -44,7 +44,7 @@ def test_the_table_gives_the_chains_probabilities(home):
     assert page.texts("tbody th") == ["tea", "jam"]
     assert page.texts("tbody .figure") == ["66.7%", "33.3%"]
     assert page.press("Show", order="1").texts("tbody .figure") == ["50.0%", "25.0%", "25.0%"]
-    assert "No original has these words" in page.press("Show", words="we loathe").text
+    assert "Nothing follows these words" in page.press("Show", words="we loathe").text
 
 
 def test_the_table_sums_up_the_words_that_it_leaves_out(home, monkeypatch):
