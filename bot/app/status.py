@@ -92,7 +92,7 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
     blockers = obstacles(bot)
     material = None
     if with_material:
-        material, obstacle = _material(bot)
+        material, obstacle = material_of(bot)
         blockers += [obstacle] if obstacle else []
     drafts = store.drafts.unreleased()
     approved = sum(draft.approved for draft in drafts)
@@ -153,7 +153,8 @@ def obstacles_among(troubles: dict[str, trouble.Trouble], targets: Sequence[str]
     return found
 
 
-def _material(bot: Bot) -> tuple[Material | None, str]:
+def material_of(bot: Bot) -> tuple[Material | None, str]:
+    """What there is to write from, and why nothing can be written, if so."""
     settings = bot.settings
     try:
         chain = learn(bot)

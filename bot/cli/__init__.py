@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from bot.cli import learning, owner, page, posting, service, worker, writing
+from bot.cli import learning, owner, page, posting, service, setup, worker, writing
 from bot.errors import MynahError
 
 
@@ -40,7 +40,7 @@ def cli(bot: str | None) -> None:
     """Mynah learns how someone writes, and posts in their voice."""
 
 
-for _module in (service, writing, learning, posting, owner, page, worker):
+for _module in (setup, service, writing, learning, posting, owner, page, worker):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

@@ -52,6 +52,14 @@ def summary(tally: Tally) -> str:
     return ", ".join(parts) + (f"; skipped {tallied(tally.skipped)}." if +tally.skipped else ".")
 
 
+def explain_skips(tally: Tally) -> None:
+    if tally.skipped["maybe_circle"]:
+        say(
+            "Some posts date from when X left Circle posts unmarked, so they may be private."
+            " If the account never used Circle, import again with --never-used-circle."
+        )
+
+
 def print_trace(trace: Trace) -> None:
     from bot.text import flatten, sanitise
 

@@ -41,11 +41,7 @@ def import_(bot: Bot, paths: tuple[str, ...], as_json: bool, **flags: Any) -> No
         display.print_json({"read": tally.read, "added": tally.added, "skipped": skipped})
     else:
         print(display.summary(tally).capitalize())
-    if tally.skipped["maybe_circle"]:
-        display.say(
-            "Some posts date from when X left Circle posts unmarked, so they may be private."
-            " If the account never used Circle, import again with --never-used-circle."
-        )
+    display.explain_skips(tally)
 
 
 @click.command(epilog="\b\nExample:\n  mynah harvest --bot alice")

@@ -60,7 +60,7 @@ class Worker:
             schedule.enrol(self._fleet.open(name, eager=False))
 
     async def _work_until_stopped(self) -> None:
-        stopped = asyncio.ensure_future(asyncio.to_thread(self._stop.wait))
+        stopped = asyncio.create_task(asyncio.to_thread(self._stop.wait))
         try:
             while not self._stop.is_set():
                 try:
@@ -71,7 +71,7 @@ class Worker:
         finally:
             self._stop.set()
 
-    async def _work(self, stopped: asyncio.Future[bool]) -> None:
+    async def _work(self, stopped: asyncio.Task[object]) -> None:
         """Until the stop, or until any part loses the database."""
         async with self._app.open_async():
             parts = [
@@ -84,8 +84,8 @@ class Worker:
             for part in parts:
                 part.cancel()
             await asyncio.gather(*parts, return_exceptions=True)
-            for part in ended:
-                part.result()
+            for finished in ended:
+                finished.result()
 
     async def _consume(self, queue: str) -> None:
         await self._app.run_worker_async(

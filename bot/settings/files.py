@@ -64,8 +64,17 @@ def choose_bot(name: str | None, environ: Mapping[str, str] = os.environ) -> Set
     raise UsageError(f"There is no {config_dir(environ) / name}.env. {advice}")
 
 
-def load(file: Path | None, environ: Mapping[str, str] = os.environ, *, alone: bool = True) -> Settings:
-    """One bot's settings. One of several bots inherits no account, address or credential."""
+def load(
+    file: Path | None,
+    environ: Mapping[str, str] = os.environ,
+    *,
+    alone: bool = True,
+    given: Mapping[str, str] | None = None,
+) -> Settings:
+    """One bot's settings. One of several bots inherits no account, address or credential.
+
+    `given` stands in for the contents of a file that is not written yet.
+    """
     inherited = _layer(
         (key, _Entry(environ[key].strip(), _ENVIRONMENT))
         for key in environ
@@ -73,7 +82,10 @@ def load(file: Path | None, environ: Mapping[str, str] = os.environ, *, alone: b
     )
     if not alone:
         inherited = {key: entry for key, entry in inherited.items() if not _is_own(key)}
-    written = _layer(_read_env_file(file)) if file else {}
+    if given is None:
+        written = _layer(read_env_file(file)) if file else {}
+    else:
+        written = _layer((key, _Entry(text, str(file))) for key, text in given.items())
     overridden = {_setting_of(key) for key in written}
     if any(written[key].text for key in _SCHEDULES & overridden):
         overridden |= _SCHEDULES
@@ -86,7 +98,7 @@ def load(file: Path | None, environ: Mapping[str, str] = os.environ, *, alone: b
     }
     settings = Settings(name=file.stem, file=file, **parsed) if file else Settings(**parsed)
     _check_together(settings)
-    if file and any(entry.text for key, entry in written.items() if key in _SECRET_FILES.values()):
+    if file and any(entry.text for key, entry in written.items() if is_secret(key)):
         _make_private(file)
     return settings
 
@@ -100,6 +112,28 @@ def secrets_of(settings: Settings) -> set[str]:
         for secret in ([value] if isinstance(value, str) else value.values())
         if secret and not secret.startswith("sqlite:")
     }
+
+
+def check_entry(key: str, text: str, where: str) -> Any:
+    """The value of one setting, or None if its text is empty."""
+    entry = _layer([(key, _Entry(text, where))])[key]
+    return _parse(key, entry, None) if text else None
+
+
+def own_entries(environ: Mapping[str, str]) -> dict[str, str]:
+    """The accounts, addresses and credentials in the environment."""
+    return {
+        key: text for key, text in environ.items() if _setting_of(key) in _FIELDS and _is_own(key) and text
+    }
+
+
+def is_secret(key: str) -> bool:
+    return key in _SECRET_FILES.values()
+
+
+def rivals_of(key: str) -> set[str]:
+    """The key, and any that may not be set together with it."""
+    return next((set(rivals) for rivals in (_SCHEDULES, *_SECRET_FILES.items()) if key in rivals), {key})
 
 
 def _make_private(file: Path) -> None:
@@ -155,7 +189,7 @@ def _read_text(path: Path) -> str:
         raise ValueError("the file is not text; save it as plain text in UTF-8") from None
 
 
-def _read_env_file(file: Path) -> Iterable[tuple[str, _Entry]]:
+def read_env_file(file: Path) -> Iterable[tuple[str, _Entry]]:
     # The parser itself, since dotenv_values skips a bad line with only a warning.
     from dotenv.parser import parse_stream
 

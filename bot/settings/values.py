@@ -73,6 +73,13 @@ def duration(text: str) -> timedelta:
     raise ValueError("write a length of time with its unit, from 1s to 366d, such as 90s, 45m or 3h")
 
 
+def duration_text(length: timedelta) -> str:
+    """As the owner would write it."""
+    seconds = length.total_seconds()
+    unit = next((unit for unit in "dhm" if not seconds % _UNITS[unit]), "s")
+    return f"{seconds / _UNITS[unit]:.10g}{unit}"
+
+
 def cron_line(text: str) -> str:
     from cronsim import CronSim, CronSimError
 
