@@ -111,6 +111,8 @@ class _BoundedAdapter(HTTPAdapter):
         response = super().send(request, **options)
         with response:
             response._content = _read(response, url.netloc)
+        # Or a redirect would reuse the connection just as the server closes it.
+        self.close()
         return response
 
     def get_connection_with_tls_context(self, request: Any, verify: Any, *args: Any, **options: Any) -> Any:
