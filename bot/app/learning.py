@@ -16,6 +16,7 @@ from bot.jobs.intake import Tally
 from bot.jobs.learn import learn
 from bot.models import Address
 from bot.settings import NETWORKS, Settings, values
+from bot.store import posts_by_bot
 from bot.store.originals import Stored
 from bot.store.sources import Source
 from bot.text import WordList
@@ -25,6 +26,8 @@ __all__ = ["ImportOptions", "Tally"]
 # How many of an account's posts a preview reads, unless told: where that is free, and where it is billed.
 PREVIEW_POSTS = 2000
 BILLED_PREVIEW_POSTS = 200
+# Up to this many stored posts, rewriting the index and the database is over in a moment.
+QUICK_SCRUB_POSTS = 25_000
 
 OnPage = Callable[[Address, Tally], None]
 
@@ -171,6 +174,8 @@ def restore_source(bot: Bot, source: Source) -> None:
     forgetting.restore(bot, source)
 
 
-def scrub(bot: Bot) -> None:
-    """Clears forgotten text from the disk now, which the service otherwise does by itself."""
-    tidy.scrub_if_owed(bot)
+def scrub(bot: Bot, *, however_long: bool) -> bool:
+    """Clears forgotten text from the disk if that is quick. False if it is left to the bot's next job."""
+    if however_long or sum(posts_by_bot(bot.store.database).values()) <= QUICK_SCRUB_POSTS:
+        return tidy.scrub_if_owed(bot)
+    return False

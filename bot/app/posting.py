@@ -107,6 +107,7 @@ def write_drafts(bot: Bot, count: int) -> None:
 
 def approve(bot: Bot, draft_id: int) -> None:
     _change(bot, _open_draft(bot, draft_id), state="ready", approved=True)
+    trouble.try_writing_again(bot)
 
 
 def reject(bot: Bot, draft_id: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from bot.cli import learning, owner, page, posting, service, setup, worker, writing
+from bot.cli.display import say
 from bot.errors import MynahError
 
 
@@ -18,11 +19,14 @@ class _Mynah(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
         except MynahError as error:
-            from bot.app.logs import safe
-
-            click.echo(f"Error: {safe(str(error))}", err=True)
+            say(f"Error: {error}")
             ctx.exit(error.exit_status)
+        except OSError as error:
+            say(f"Error: {error}. Check that the disk has space, and that this user may use the path.")
+            ctx.exit(1)
 
 
 @click.group(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -30,7 +31,9 @@ def say(text: str) -> None:
 def print_json(value: Any) -> None:
     import json
 
-    print(json.dumps(value, ensure_ascii=False, default=_json_time))
+    line = json.dumps(value, ensure_ascii=False, default=_json_time)
+    # JSON leaves these bare, but terminals obey some and readers of lines split at others.
+    print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line))
 
 
 def _json_time(moment: datetime) -> str:

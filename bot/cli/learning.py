@@ -85,7 +85,7 @@ Examples:
 @click.option("--source", metavar="NAME", help="All of an account's or a file's posts.")
 @click.option("--undo", is_flag=True, help="With --source: allow it to be learned again.")
 @click.option("--dry-run", is_flag=True, help="List what would be forgotten.")
-@click.option("--now", is_flag=True, help="Wipe the text from the disk now, not at the bot's next job.")
+@click.option("--now", is_flag=True, help="Wipe forgotten text from the disk now, even if that is slow.")
 @with_bot
 def forget(
     bot: Bot,
@@ -100,6 +100,9 @@ def forget(
     from bot.app import learning
     from bot.text import flatten
 
+    if now and not (posts or match is not None or source is not None):
+        learning.scrub(bot, however_long=True)
+        return
     if sum((bool(posts), match is not None, source is not None)) != 1 or (undo and (dry_run or not source)):
         raise UsageError("Give a post's id or link, or --match TEXT, or --source NAME [--undo].")
     if source is not None:
@@ -118,9 +121,9 @@ def forget(
                 print(flatten(post.text))
         else:
             learning.forget(bot, chosen)
-    if now:
-        learning.scrub(bot)
-    print(f"{'Would forget' if dry_run else 'Forgot'} {display.counted(count, 'post')}.")
+    print(f"{'Would forget' if dry_run else 'Forgot'} {display.counted(count, 'post')}.", flush=True)
+    if not dry_run and not learning.scrub(bot, however_long=now):
+        display.say("The text leaves the disk at the bot's next job, or at once with `mynah forget --now`.")
 
 
 COMMANDS = [import_, harvest, export, forget]

@@ -10,6 +10,7 @@ import click
 
 from bot.cli import display
 from bot.cli.options import json_option, name_option
+from bot.errors import UsageError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -104,7 +105,12 @@ def health(name: str | None) -> None:
     from bot.app.fleet import host_settings
     from bot.app.health import problem
 
-    if found := problem(host_settings(name).data_dir):
+    try:
+        found = problem(host_settings(name).data_dir)
+    except UsageError as error:
+        # Docker reserves the exit status 2.
+        found = str(error)
+    if found:
         display.say(found)
         sys.exit(1)
     print("ok")

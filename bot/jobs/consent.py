@@ -31,8 +31,8 @@ def admit(ctx: Context, address: Address) -> Source:
     with ctx.store.transaction():
         source = sources.ensure(profile.account.id)
         if not source.erased and objection:
-            count = erase(ctx, source, "opted_out")
-            ctx.log.info("Erased the %d stored posts of %s.", count, address)
+            if count := erase(ctx, source, "opted_out"):
+                ctx.log.info("Erased the %d stored posts of %s.", count, address)
         elif source.erased == "opted_out" and not objection:
             source = restore(ctx, source)
         source = sources.update(

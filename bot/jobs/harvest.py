@@ -17,6 +17,8 @@ from bot.settings import NETWORKS
 
 # In the service, a long history is read in turns, so that other bots get theirs.
 PAGES_PER_TURN = 25
+# The note that the first harvest has had its turn, which a new bot's first post waits for.
+HAS_TRIED = "harvest_tried"
 
 
 def run(ctx: Context) -> datetime:
@@ -117,5 +119,6 @@ def _harvest(
             ctx.store.notes.put(f"harvested:{address}", ctx.now().timestamp())
             if source.cursor and not budget.is_billed:
                 sweep(ctx, source, intake)
-    if intake.tally.added:
-        ctx.store.agenda.wake(["post"], ctx.now())
+    if intake.tally.added or not ctx.store.notes.get(HAS_TRIED):
+        ctx.store.notes.put(HAS_TRIED, True)
+        trouble.try_writing_again(ctx)

@@ -6,6 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from bot.archives import ImportOptions, open_export
+from bot.jobs import trouble
 from bot.jobs.context import Context
 from bot.jobs.intake import Intake, Tally
 from bot.models import Post
@@ -37,7 +38,7 @@ def import_files(
                 source = sources.get(export.source)
                 if source and not source.erased and export.network and export.newest:
                     sources.update(source, export_network=export.network, export_newest=export.newest)
-        ctx.store.agenda.wake(["post"], ctx.now())
+        trouble.try_writing_again(ctx)
     return intake.tally
 
 

@@ -113,6 +113,8 @@ def _advance(ctx: Context, draft: Draft, delivery: Delivery, *, is_fresh: bool) 
             return None
         delivery = ctx.store.deliveries.update(delivery, state="queued")
 
+    if not is_overdue:
+        _require_open_door(ctx, draft, delivery.target)
     verdict = Verdict("fine") if is_fresh else _judge(ctx, draft, audience)
     if verdict.outcome == "fine" and not is_overdue:
         return _send(ctx, draft, delivery, message)
@@ -121,6 +123,15 @@ def _advance(ctx: Context, draft: Draft, delivery: Delivery, *, is_fresh: bool) 
             abandon(ctx, delivery, verdict.reason or "it could not be sent in time")
             _reopen_mention(ctx, draft)
     return None
+
+
+def _require_open_door(ctx: Context, draft: Draft, target: str) -> None:
+    """Raises before the originals are checked again, which may cost money, if the send is bound to fail."""
+    budget = Budget(ctx, target)
+    budget.require("posts", 1)
+    earlier = trouble.troubles(ctx).get(f"{draft.kind}:{target}")
+    if earlier and earlier.kind == "lasting" and not budget.is_billed:
+        ctx.publisher(target).me()
 
 
 def _judge(ctx: Context, draft: Draft, audience: Audience) -> Verdict:
@@ -142,7 +153,6 @@ def _reopen_mention(ctx: Context, draft: Draft) -> None:
 def _send(ctx: Context, draft: Draft, delivery: Delivery, message: Message) -> Delivery | None:
     deliveries = ctx.store.deliveries
     try:
-        Budget(ctx, delivery.target).require("posts", 1)
         delivery = deliveries.update(delivery, state="unsure", tried_at=ctx.now())
         receipt = ctx.publisher(delivery.target).send(message)
     except Unavailable:

@@ -6,6 +6,7 @@ from bot.errors import MynahError
 from bot.jobs import outbox, trouble
 from bot.jobs.audience import Audience, audiences
 from bot.jobs.context import Context
+from bot.jobs.harvest import HAS_TRIED
 from bot.jobs.manners import is_paused
 from bot.jobs.timetable import Timetable, Turn
 from bot.jobs.write import Writer, reachable
@@ -86,9 +87,11 @@ def _take_turn(ctx: Context, timetable: Timetable) -> None:
 
 
 def _is_first_harvest_pending(ctx: Context) -> bool:
-    harvest = ctx.store.agenda.all().get("harvest")
-    has_posts = any(source.posts for source in ctx.store.sources.all())
-    return bool(ctx.settings.sources and harvest and harvest.ran_at is None and not has_posts)
+    """An account's export waits for it too, since the account may have opted out or deleted posts."""
+    if not ctx.settings.sources or ctx.store.notes.get(HAS_TRIED):
+        return False
+    sources = ctx.store.sources.all()
+    return not any(source.posts and not (source.export_network or source.address) for source in sources)
 
 
 def _catch_up(ctx: Context) -> list[Delivery]:

@@ -20,9 +20,9 @@ COMMANDS_ONLY_FACTOR = 5
 
 
 def run(ctx: Context) -> datetime:
+    reply_once(ctx)
     if not networks(ctx):
         return ctx.now() + timedelta(days=1)
-    reply_once(ctx)
     settings, now = ctx.settings, ctx.now()
     every = settings.mentions_every * (1 if settings.replies else COMMANDS_ONLY_FACTOR)
     times = [now + every * ctx.random.uniform(0.9, 1.1), *trouble.next_retry(ctx, "reply", "answer")]

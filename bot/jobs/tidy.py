@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from bot.jobs import trouble
 from bot.jobs.context import Context
 from bot.jobs.forget import NEEDS_SCRUB
 from bot.jobs.learn import learn
@@ -12,6 +13,7 @@ MENTION_MEMORY = timedelta(days=30)
 
 def run(ctx: Context) -> datetime:
     ctx.store.inbox.prune(ctx.now() - 2 * MENTION_MEMORY)
+    trouble.drop_stale(ctx)
     is_clean = scrub(ctx)
     # Random, so that many bots started together do not all do this together.
     return ctx.now() + (timedelta(hours=ctx.random.uniform(12, 24)) if is_clean else timedelta(minutes=5))
@@ -30,7 +32,6 @@ def scrub(ctx: Context) -> bool:
     return True
 
 
-def scrub_if_owed(ctx: Context) -> None:
+def scrub_if_owed(ctx: Context) -> bool:
     """For owners who run single commands, and so have no service to do it."""
-    if ctx.store.notes.get(NEEDS_SCRUB) is not None:
-        scrub(ctx)
+    return ctx.store.notes.get(NEEDS_SCRUB) is None or scrub(ctx)

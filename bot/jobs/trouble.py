@@ -1,12 +1,13 @@
 """Remembers what is failing, so that jobs back off, say it once, and `status` can show it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from bot.errors import MynahError, NoSuchAccount, RateLimited, Refused, UsageError
 from bot.jobs.context import Context
+from bot.settings import NETWORKS
 from bot.store.agenda import CLOCK_SLACK
 
 FIRST_WAIT = timedelta(seconds=30)
@@ -69,8 +70,12 @@ def note(ctx: Context, key: str, error: MynahError) -> None:
     earlier = known.get(key)
     failures = earlier.failures + 1 if earlier else 1
     kind: Kind = "lasting" if isinstance(error, Refused | NoSuchAccount | UsageError) else "passing"
-    wait = LONGEST_WAIT if kind == "lasting" else FIRST_WAIT * 2 ** min(failures - 1, 10)
-    retry_at = now + min(wait, LONGEST_WAIT, _rhythm(ctx, key))
+    wait = min(FIRST_WAIT * 2 ** min(failures - 1, 10), LONGEST_WAIT)
+    if kind == "lasting":
+        # Where reading is billed, so are the checks before each try.
+        is_billed = any(NETWORKS[name].billed for name in key.split(":")[1:2] if name in NETWORKS)
+        wait = LONGEST_WAIT * (2 ** min(failures - 1, 4) if is_billed else 1)
+    retry_at = now + min(wait, _rhythm(ctx, key))
     if isinstance(error, RateLimited):
         kind, retry_at = "limited", max(error.until, now + timedelta(seconds=1))
     message = ctx.redact(str(error))
@@ -87,10 +92,26 @@ def clear(ctx: Context, key: str) -> None:
         ctx.store.notes.drop(PREFIX + key)
 
 
+def try_writing_again(ctx: Context) -> None:
+    """There is new material, so whatever kept the bot from writing may be past."""
+    with ctx.store.transaction():
+        ctx.store.notes.drop(f"{PREFIX}write")
+        ctx.store.agenda.wake(["post"], ctx.now())
+
+
 def start_afresh(ctx: Context) -> None:
     """After a restart or a change of settings, everything but a rate limit deserves a try at once."""
+    _drop(ctx, lambda trouble: trouble.kind != "limited")
+
+
+def drop_stale(ctx: Context) -> None:
+    """Those whose work has gone away, such as the check of a source that was erased."""
+    _drop(ctx, lambda trouble: ctx.now() - trouble.retry_at > timedelta(days=1))
+
+
+def _drop(ctx: Context, is_over: Callable[[Trouble], bool]) -> None:
     for key, trouble in troubles(ctx).items():
-        if trouble.kind != "limited":
+        if is_over(trouble):
             ctx.store.notes.drop(PREFIX + key)
 
 

@@ -45,6 +45,16 @@ def test_spent_credits_give_one_message_and_no_retry_loop(rig, x, caplog):
     assert x.request_count < 25
 
 
+def test_retries_of_a_refused_target_do_not_use_up_the_reads(rig, x, mastodon):
+    rig.connect(x, corpus.posts(100))
+    rig.configure(mastodon, targets="mastodon", post_every="1h", mentions_every="1w")
+    rig.start()
+    before = rig.status().billed["x"].reads
+    mastodon.revoke_token()
+    rig.run_for("8h")
+    assert rig.status().billed["x"].reads - before < 10
+
+
 def test_mentions_are_not_paid_for_while_replies_are_off(rig, x):
     rig.connect(x, corpus.posts(100))
     rig.start()

@@ -16,7 +16,7 @@ def used_markers(fake):
 def test_words_of_deleted_and_edited_posts_are_never_published(rig, network):
     posts = rig.connect(network, corpus.posts(120))
     rig.harvest()
-    for number in range(0, 20):
+    for number in range(20):
         network.delete_post(posts[number])
     for number in range(20, 40):
         network.edit_post(posts[number], corpus.post(1000 + number))
@@ -113,7 +113,7 @@ def test_forgetting_many_posts_leaves_no_trace_in_any_file(rig):
     bot = rig.bot()
     herons = learning.posts_matching(bot, "HERON")
     learning.forget(bot, herons)
-    learning.scrub(bot)
+    assert learning.scrub(bot, however_long=False)
     disk = rig.on_disk()
     assert len(herons) > 500
     assert not [post for post in herons if post.text[:7].encode() in disk or post.text[-7:].encode() in disk]

@@ -4,6 +4,7 @@ import pytest
 
 from bot.app import learning, posting, writing
 from bot.errors import UsageError
+from bot.jobs import run_if_due
 from bot.jobs.walk import DOUBTS_TO_CLOSE
 from tests import corpus
 from tests.fakes.server import QUICK_FAULTS, Fault, Reply
@@ -168,6 +169,16 @@ def test_a_harvest_after_an_import_fetches_only_what_is_newer(rig, x, names_its_
     assert (tally.added, tally.read) == (3, most_read)
     assert [(source.id, source.posts) for source in rig.status().sources] == [(x.accounts["alice"].id, 103)]
     assert rig.status().material.usable == 103
+
+
+def test_an_export_is_not_posted_from_before_its_account_has_been_asked(rig, x):
+    posts = rig.connect(x, corpus.posts(100))
+    archive = x_archive(rig.folder / "archive", posts, x.accounts["alice"])
+    learning.import_exports(rig.bot(), [archive], learning.ImportOptions())
+    x.accounts["alice"].bio = "#nobot"
+    run_if_due(rig.bot(eager=False), "post")
+    rig.start()
+    assert (x.published(), rig.texts()) == ([], [])
 
 
 def test_the_bot_does_not_learn_from_itself(rig, network):

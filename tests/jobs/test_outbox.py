@@ -115,7 +115,7 @@ def test_a_revoked_token_is_said_once_and_recovers(rig, network, caplog):
     secrets = [value for key, value in network.settings.items() if not key.endswith(("url", "handle"))]
     assert not [secret for secret in secrets if secret in caplog.text + repr(rig.status())]
     network.restore_token()
-    rig.run_for("20m")
+    rig.run_for("1h" if network.name == "x" else "20m")
     assert (len(texts(network)), rig.status().can_post) == (2, True)
 
 
