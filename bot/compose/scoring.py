@@ -13,7 +13,7 @@ import numpy as np
 
 from bot.chain.arrays import Array, firsts, spread
 from bot.chain.corpus import Corpus
-from bot.compose.crossings import Crossings, Drafts
+from bot.compose.grafts import Grafts, Stocks
 
 # How many tokens on each side of a seam are looked at.
 _REACH = 16
@@ -26,9 +26,9 @@ W = dict(ov=0.6, uses=0.3, pivot=0.15, hh=0.4, tt=0.25, echo=0.0, q=1.0, case=0.
 LAST = {}
 
 
-def promise(corpus: Corpus, drafts: Drafts, crossings: Crossings) -> Array:
+def promise(corpus: Corpus, stocks: Stocks, grafts: Grafts) -> Array:
     """A rough score that is cheap enough for every crossing: the seam, and the rare words in both posts."""
-    starts, ends = corpus.starts(drafts.post), corpus.ends(drafts.post)
+    starts, ends = stocks.start, stocks.end
     rows = np.arange(len(starts)).repeat(ends - starts)
     terms = corpus.about_places("term", spread(starts, ends - starts))
     hits = corpus.holding(terms)
@@ -36,16 +36,16 @@ def promise(corpus: Corpus, drafts: Drafts, crossings: Crossings) -> Array:
     found, posts = hits.every(telling)
     meetings, inverse = np.unique(rows[telling][found] * len(corpus) + posts, return_inverse=True)
     in_common = np.bincount(inverse, _rarity(corpus, hits.counts[telling])[found])
-    shared = _look_up(meetings, in_common, crossings.draft * len(corpus) + crossings.post)
-    rough: Array = _firmness(crossings) + W["rel"] * np.sqrt(shared)
+    shared = _look_up(meetings, in_common, grafts.stock * len(corpus) + grafts.post)
+    rough: Array = _firmness(grafts) + W["rel"] * np.sqrt(shared)
     return rough
 
 
-def quality(corpus: Corpus, drafts: Drafts, crossings: Crossings, rng: np.random.Generator) -> Array:
-    forward = drafts.forward[crossings.draft]
-    left = _Window.around(corpus, np.where(forward, crossings.cut, crossings.place))
-    right = _Window.around(corpus, np.where(forward, crossings.place, crossings.cut))
-    heads = np.arange(2 * _REACH) < _REACH - crossings.overlap[:, None]
+def quality(corpus: Corpus, grafts: Grafts) -> Array:
+    forward = grafts.is_ending
+    left = _Window.around(corpus, np.where(forward, grafts.cut, grafts.place))
+    right = _Window.around(corpus, np.where(forward, grafts.place, grafts.cut))
+    heads = np.arange(2 * _REACH) < _REACH - grafts.overlap[:, None]
     overlap, tails = _BEFORE & ~heads, ~_BEFORE[None]
     same = left.stem[:, :, None] == right.stem[:, None, :]
     fresh = ~(same & overlap[:, None]).any(axis=2)
@@ -65,7 +65,7 @@ def quality(corpus: Corpus, drafts: Drafts, crossings: Crossings, rng: np.random
         cohh=_company(corpus, left, heads, right, heads & ~(same & _BEFORE[:, None]).any(axis=1)),
     )
     LAST.update(F)
-    return _firmness(crossings) + sum(W[k] * v for k, v in F.items())
+    return _firmness(grafts) + sum(W[k] * v for k, v in F.items())
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,9 @@ class _Window:
         return cls(posts, inside, *map(laid_out, columns))
 
 
-def _firmness(crossings: Crossings) -> Array:
+def _firmness(grafts: Grafts) -> Array:
     """More shared words carry more of the grammar across, and a phrase that is seldom used has fewer meanings."""
-    firmness: Array = W["ov"] * np.minimum(crossings.overlap, 5) - W["uses"] * np.log(crossings.uses)
+    firmness: Array = W["ov"] * np.minimum(grafts.overlap, 5) - W["uses"] * np.log(grafts.uses)
     return firmness
 
 

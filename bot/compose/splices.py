@@ -1,26 +1,41 @@
-"""The search behind `best`: of the walks that change originals only where they must, the likeliest to read well."""
+"""The search behind `best`: one original's core, with another's opening, another's ending, or both."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from bot.chain.arrays import Array
+from bot.chain.arrays import Array, Rows, distinct, ranks, spread
 from bot.compose import scoring
-from bot.compose.crossings import Crossings, Drafts, find_crossings
-from bot.compose.material import Candidate, Material
+from bot.compose.copies import RUN_PERCENT
+from bot.compose.grafts import Columns, Grafts, Stocks, find_grafts
+from bot.compose.material import Candidate, Material, Span
 from bot.compose.subjects import Subject
 
 # Each search starts from its own random originals, so that no subject takes over.
-_OPENINGS = 160
-_POOL = 4 * _OPENINGS
-_SHORTLIST = 100
-_CARRIED = 40
-_MOST_SEAMS = 8
-# In words. A shorter post has no room for two halves that each say something.
-_SHORTEST_TARGET, _LONGEST_TARGET = 11, 80
+_STOCKS = 100
+_POOL = 4 * _STOCKS
+_GRAFTS_PER_CUT = 4
+_SHORTLIST = 120
+# In words. A shorter post has no room for parts that each say something.
+_SHORTEST_TARGET, _LONGEST_TARGET = 11, 40
 
 _LENGTH_COST = 4.0
 _REST_COST = 3.0
+_SEAM_COST = 1.0
+_CORE = 0.0
+# In place of a graft: the stock keeps its own opening or ending.
+_OWN = -1
+
+
+@dataclass(frozen=True)
+class _Splices(Columns):
+    stock: Array
+    # Rows of the grafts.
+    opening: Array
+    ending: Array
+    # In words.
+    length: Array
+    core: Array
 
 
 class Splicer:
@@ -31,65 +46,82 @@ class Splicer:
 
     def propose(self, order: int, subject: Subject | None) -> list[Candidate]:
         """The candidates of one search, best first."""
-        drafts, target = self._around(subject) if subject else self._at_random()
-        ranked: list[tuple[float, Candidate]] = []
-        for seams in range(1, _MOST_SEAMS + 1):
-            crossings = find_crossings(self._material, self._rng, drafts, order)
-            if not len(crossings.draft):
-                break
-            crossings = self._shortlist(drafts, crossings, target)
-            gain = scoring.quality(self._corpus, drafts, crossings, self._rng) - self._rest_cost(crossings.post)
-            drafts = drafts.crossed(crossings, gain)
-            scores = drafts.score / seams - _length_cost(crossings, target)
-            done, undone = np.flatnonzero(crossings.can_finish), np.flatnonzero(~crossings.can_finish)
-            ranked += zip(scores[done].tolist(), drafts[done].finished(self._corpus), strict=True)
-            if len(done) > len(undone):
-                break
-            drafts = drafts[undone[np.argsort(-scores[undone])[:_CARRIED]]]
-        return [candidate for _, candidate in sorted(ranked, reverse=True)]
+        stocks, target = self._around(subject) if subject else self._at_random()
+        grafts = find_grafts(self._material, self._rng, stocks, order)
+        # Ties are broken at random, so that a search after a fruitless one sees other candidates.
+        merit = scoring.promise(self._corpus, stocks, grafts) + 0.1 * self._rng.random(len(grafts.post))
+        merit -= self._rest_cost(grafts.post)
+        kept = np.flatnonzero(ranks(grafts.cut * 2 + grafts.is_ending, -merit) < _GRAFTS_PER_CUT)
+        grafts, merit = grafts[kept], merit[kept]
 
-    def survey(self, order: int, count: int) -> tuple[float, list[Candidate]]:
-        """About how many first seams there are in all, and up to `count` of those that finish a post, at random."""
-        pool = self._pool()
-        drafts = self._opening(pool)
-        crossings = find_crossings(self._material, self._rng, drafts, order)
-        total = float(crossings.weights().sum()) * len(self._material.posts) / len(pool)
-        sample = crossings[self._rng.permutation(np.flatnonzero(crossings.can_finish))[:count]]
-        return total, drafts.crossed(sample, np.zeros(len(sample.draft))).finished(self._corpus)
+        splices = self._combine(stocks, grafts, target)
+        if not len(splices.stock):
+            return []
+        splices = splices[np.argsort(-self._scores(stocks, splices, merit, target))[:_SHORTLIST]]
+        judged = distinct(np.concatenate([splices.opening, splices.ending]))
+        judged = judged[judged != _OWN]
+        merit[judged] = scoring.quality(self._corpus, grafts[judged]) - self._rest_cost(grafts.post[judged])
+        return self._spans(stocks, grafts, splices[np.argsort(-self._scores(stocks, splices, merit, target))])
 
-    def _shortlist(self, drafts: Drafts, crossings: Crossings, target: int) -> Crossings:
-        rough = scoring.promise(self._corpus, drafts, crossings) + drafts.score[crossings.draft]
-        rough -= self._rest_cost(crossings.post) + _length_cost(crossings, target)
-        # Breaks ties at random, so that a search after a fruitless one sees other candidates.
-        rough += 0.1 * self._rng.random(len(rough))
-        return crossings[np.argsort(-rough)[:_SHORTLIST]]
+    def _combine(self, stocks: Stocks, grafts: Grafts, target: int) -> _Splices:
+        """Every opening of a stock with every ending, its own too, that leaves no run long enough to be a copy."""
+        sizes = self._corpus.distances(stocks.end) - self._corpus.distances(stocks.start)
+        rows = np.arange(len(grafts.post))
+        stock, opening, ending = grafts.stock, np.where(grafts.is_ending, _OWN, rows), np.where(grafts.is_ending, rows, _OWN)
+        # A second seam is a second chance to go wrong, so only a post too long for one gets it.
+        first = rows[~grafts.is_ending & (target > 1.5 * stocks.longest_run[stock])]
+        second = Rows.grouped(rows[grafts.is_ending], stock[grafts.is_ending], len(sizes)).take(stock[first])
+        first = first.repeat(second.lengths())
+        stock, opening, ending = np.append(stock, stock[first]), np.append(opening, first), np.append(ending, second.values)
 
-    def _at_random(self) -> tuple[Drafts, int]:
-        """Rested openings of about one length, drawn from the author's own lengths."""
+        added, shared, edge = (np.append(column, 0) for column in (grafts.added, grafts.shared, grafts.edge))
+        core = np.where(ending == _OWN, sizes[stock], edge[ending]) - edge[opening]
+        length = added[opening] + core + added[ending]
+        longest = np.maximum(core, np.maximum((added + shared)[opening], (added + shared)[ending]))
+        is_new = longest <= np.minimum(stocks.longest_run[stock], length * RUN_PERCENT // 100)
+        return _Splices(stock, opening, ending, length, core)[np.flatnonzero(is_new & (core > shared[opening] + shared[ending]))]
+
+    def _scores(self, stocks: Stocks, splices: _Splices, merit: Array, target: int) -> Array:
+        merit = np.append(merit, 0)
+        both = (splices.opening != _OWN) & (splices.ending != _OWN)
+        scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both) - _SEAM_COST * both
+        scores += _CORE * splices.core / splices.length
+        # Without this, scores would favour long posts, which have more words to agree on.
+        scores -= _LENGTH_COST * np.abs(np.log(splices.length / target))
+        scores -= self._rest_cost(stocks.post)[splices.stock]
+        return scores
+
+    def _spans(self, stocks: Stocks, grafts: Grafts, splices: _Splices) -> list[Candidate]:
+        corpus = self._corpus
+        starts = corpus.starts(grafts.post)
+        cuts = (grafts.cut - stocks.start[grafts.stock]).tolist()
+        posts, places, ends = grafts.post.tolist(), (grafts.place - starts).tolist(), (corpus.ends(grafts.post) - starts).tolist()
+        candidates = []
+        for stock, opening, ending in zip(splices.stock.tolist(), splices.opening.tolist(), splices.ending.tolist(), strict=True):
+            before = [] if opening == _OWN else [Span(posts[opening], 0, places[opening])]
+            after = [] if ending == _OWN else [Span(posts[ending], places[ending], ends[ending])]
+            stop = cuts[ending] if after else int(stocks.end[stock] - stocks.start[stock])
+            candidates.append([*before, Span(int(stocks.post[stock]), cuts[opening] if before else 0, stop), *after])
+        return candidates
+
+    def _at_random(self) -> tuple[Stocks, int]:
+        """Rested originals, and a length drawn from the author's own."""
         pool = self._pool()
         sizes = self._corpus.about_posts("size", pool)
         target = _target(sizes[0])
         misfit = (sizes < 0.6 * target) + self._material.tiredness(pool) // 0.2
-        return self._opening(pool[np.argsort(misfit, kind="stable")[:_OPENINGS]]), target
+        return Stocks.of(self._corpus, pool[np.argsort(misfit, kind="stable")[:_STOCKS]]), target
 
-    def _around(self, subject: Subject) -> tuple[Drafts, int]:
-        """Originals on the subject, as openings and as endings, that are not to be left before it."""
-        uses = self._rng.permutation(len(subject.starts))[: _OPENINGS // 2]
+    def _around(self, subject: Subject) -> tuple[Stocks, int]:
+        uses = self._rng.permutation(len(subject.starts))[:_STOCKS]
         posts = self._corpus.posts_at(subject.starts[uses])
-        forward = np.arange(2 * len(uses)) < len(uses)
-        earliest = np.concatenate([subject.stops[uses], subject.starts[uses]])
-        return self._begin(np.tile(posts, 2), forward, earliest), _target(self._corpus.about_posts("size", posts)[0])
+        stocks = Stocks.of(self._corpus, posts, (subject.starts[uses], subject.stops[uses]))
+        return stocks, _target(self._corpus.about_posts("size", posts)[0])
 
     def _pool(self) -> Array:
         posts = self._material.posts
-        return posts[self._rng.choice(len(posts), min(len(posts), _POOL), replace=False)]
-
-    def _opening(self, posts: Array) -> Drafts:
-        return self._begin(posts, np.ones(len(posts), bool), self._corpus.starts(posts))
-
-    def _begin(self, posts: Array, forward: Array, earliest: Array) -> Drafts:
-        drafts = Drafts.begin(self._corpus, posts, forward, earliest, -self._rest_cost(posts))
-        return drafts[self._material.allowed[posts]]
+        pool: Array = posts[self._rng.choice(len(posts), min(len(posts), _POOL), replace=False)]
+        return pool
 
     def _rest_cost(self, posts: Array) -> Array:
         return _REST_COST * self._material.tiredness(posts)
@@ -97,9 +129,3 @@ class Splicer:
 
 def _target(size: int) -> int:
     return min(max(int(size), _SHORTEST_TARGET), _LONGEST_TARGET)
-
-
-def _length_cost(crossings: Crossings, target: int) -> Array:
-    """Without it, scores would favour long posts, which have more words to agree on."""
-    cost: Array = _LENGTH_COST * np.abs(np.log(crossings.length / target))
-    return cost
