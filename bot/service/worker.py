@@ -46,7 +46,13 @@ class Worker:
         sweeper = CacheSweeper(self._fleet)
         for duty, seconds in {self._follow_config: CONFIG_SECONDS, sweeper.sweep: SWEEP_SECONDS}.items():
             threading.Thread(target=self._repeat, args=(duty, seconds), daemon=True).start()
-        asyncio.run(self._work_until_stopped())
+        # On a thread of its own, since Procrastinate cannot stop quickly while the database is away.
+        work = ThreadPoolExecutor(1).submit(asyncio.run, self._work_until_stopped())
+        stop.wait()
+        try:
+            work.result(STOP_SECONDS + 1)
+        except TimeoutError:
+            return False
         return not self._running
 
     def _repeat(self, duty: Callable[[], None], seconds: float) -> None:

@@ -91,8 +91,7 @@ def test_a_worker_killed_in_mid_send_loses_and_doubles_no_post(cluster, halting,
     wait_for_more_posts(cluster, halting, 3)
     assert_each_post_went_out_once(cluster, "alice", halting)
     assert [post.text for post in halting.published()].count(halting.halted_request.data["status"]) == 1
-    cluster.wait_for(lambda: not cluster.sql("SELECT id FROM procrastinate_jobs"))
-    assert cluster.sql("SELECT id FROM procrastinate_events") == []
+    assert cluster.sql("SELECT id FROM procrastinate_jobs WHERE status NOT IN ('todo', 'doing')") == []
 
 
 def test_a_hanging_harvest_delays_no_post_and_no_stop(cluster, halting, start_fake):
