@@ -73,10 +73,12 @@ expect "health before and during a run, and the exit status on SIGTERM" "1 0 0" 
 for owner in 1000 1001 0; do
     runs_as=$((owner ? owner : 10001))
     new_folders $owner
-    echo "the kettle sings at dawn" | install -m 600 -o $owner /dev/stdin "$work/config/posts.txt"
+    { cat bot/sample.txt; echo "a zeppelin at dawn"; } | install -m 600 -o $owner /dev/stdin "$work/config/posts.txt"
     echo MYNAH_ORDER=1 | install -m 600 -o $owner /dev/stdin "$work/config/wren.env"
     contained 0:0 mynah import --bot wren config/posts.txt >/dev/null
-    expect "reads the private files of uid $owner" 1 "$(contained 0:0 mynah export --bot wren | grep -c kettle)"
+    expect "reads the private files of uid $owner" 1 "$(contained 0:0 mynah export --bot wren | grep -c 'a zeppelin at dawn')"
+    contained 0:0 mynah init --no-ask --bot lark --from config/posts.txt --to console >/dev/null
+    expect "init writes a private file" "600 $runs_as" "$(stat -c '%a %u' "$work/config/lark.env")"
     expect "runs as uid $runs_as" $runs_as "$(owners "$work/data")"
 done
 
