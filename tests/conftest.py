@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from bot.settings.values import is_loopback
-from bot.store.database import close_databases
+from bot.store.opening import close_databases
 from tests.rig import FakeClock, Rig, fake_network
 
 

@@ -10,7 +10,8 @@ from bot.jobs.context import Context as Bot
 from bot.platforms import network
 from bot.settings import Settings
 from bot.store import Store
-from bot.store.database import Database, close_databases, open_database, scratch_database
+from bot.store.database import Database
+from bot.store.opening import close_databases, open_database, scratch_database
 
 __all__ = ["Bot", "close_databases", "database_of", "index_folder", "open_bot", "scratch_bot"]
 

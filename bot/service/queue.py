@@ -12,7 +12,8 @@ from sqlalchemy import text
 
 from bot.app.schedule import Job
 from bot.errors import UsageError
-from bot.store.database import NEEDS_EXTRA, Database, StoreError
+from bot.store.database import Database, StoreError
+from bot.store.opening import NEEDS_EXTRA
 
 try:
     import procrastinate

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bot.app import health
-from bot.store.database import close_databases
+from bot.store.opening import close_databases
 from tests import corpus
 from tests.fakes.server import Fault
 

@@ -1,5 +1,6 @@
 import json
 import resource
+import shutil
 
 import pytest
 
@@ -48,6 +49,14 @@ def test_the_whole_cycle_on_x(here, start_fake, by_spec):
     assert here.mynah("health").returncode == 1
     private = [here.folder / "config/alice.env", here.folder / "data", *(here.folder / "data").rglob("*")]
     assert not [path for path in private if path.stat().st_mode & 0o077]
+
+
+def test_the_database_file_alone_is_a_whole_backup(here, tmp_path):
+    here.import_posts(corpus.posts(100))
+    restored = Deployment(tmp_path / "restored")
+    (restored.folder / "data").mkdir()
+    shutil.copy(here.folder / "data/mynah.db", restored.folder / "data")
+    assert stored(restored) == 100
 
 
 def test_two_services_on_one_folder_post_once(here, start_fake):

@@ -12,7 +12,7 @@ import pytest
 from bot.app import health, learning, posting, status
 from bot.app.schedule import Job
 from bot.jobs.learn import learn
-from bot.store.database import open_database
+from bot.store.opening import open_database
 from tests.fakes.mastodon import FakeMastodon
 from tests.fakes.server import Reply
 from tests.servers.databases import empty_database, execute

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.store import Store
-from bot.store.database import open_database
+from bot.store.opening import open_database
 from tests.servers.databases import empty_database
 
 

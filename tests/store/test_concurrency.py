@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from bot.store import Store
-from bot.store.database import open_database
+from bot.store.opening import open_database
 from tests.store.rows import add_draft, add_posts, fill, rows_of, texts
 
 # Only ever waited out by a test that fails.
@@ -18,7 +18,7 @@ _OPEN_STORE = """
 import sys, pathlib
 from bot.models import Post
 from bot.store import Store
-from bot.store.database import open_database
+from bot.store.opening import open_database
 store = Store(open_database(sys.argv[1], pathlib.Path(sys.argv[2])), "alice")
 """
 

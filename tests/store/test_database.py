@@ -1,4 +1,5 @@
 import time
+
 """What is particular to each database: SQLite's files, and PostgreSQL's server."""
 
 import stat
@@ -7,8 +8,9 @@ import pytest
 
 from bot.errors import MynahError
 from bot.store import Store
-from bot.store.database import StoreError, open_database, scratch_database
+from bot.store.database import StoreError
 from bot.store.folder import write_private_file
+from bot.store.opening import open_database, scratch_database
 from tests.servers.databases import empty_database, execute
 from tests.servers.local import free_port
 from tests.store.rows import add_posts, fill, rows_of, texts

@@ -11,7 +11,8 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
 from bot.store import Store, migrations, tables
-from bot.store.database import StoreError, open_database
+from bot.store.database import StoreError
+from bot.store.opening import open_database
 from tests.store.rows import ADDRESS, ENVELOPE, HERON, KETTLE, NOW, add_posts, fill, mention, rows_of, texts
 
 SCRIPTS = ScriptDirectory.from_config(migrations.configuration())
@@ -26,7 +27,12 @@ def assert_matches_the_tables(database):
             assert stored == table.primary_key.columns.keys()
 
 
-def test_the_migrations_build_the_tables(database):
+def test_the_migrations_build_the_same_tables_as_a_new_database_has(database):
+    assert_matches_the_tables(database)
+    with database.transaction() as connection:
+        tables.metadata.drop_all(connection)
+        connection.execute(text("DROP TABLE alembic_version"))
+    migrations.upgrade(database)
     assert database.stored_format() == SCRIPTS.get_current_head() == tables.FORMAT
     assert_matches_the_tables(database)
 

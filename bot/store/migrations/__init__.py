@@ -25,10 +25,6 @@ def upgrade(database: Database) -> None:
             f"The database has format {stored}, from a newer Mynah; this one reads up to format {FORMAT}."
             " It was left untouched. Upgrade Mynah, or restore an older backup."
         )
-    with database.lock("upgrade"):
-        if database.is_sqlite:
-            with database.connection() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        with database.transaction() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+    with database.lock("upgrade"), database.transaction() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
