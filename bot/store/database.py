@@ -27,6 +27,7 @@ from bot.store.folder import file_lock
 # Long enough to outwait another process's import of a very large export.
 BUSY_SECONDS = 300
 _SCRUB_SECONDS_PER_MB = 30
+_IF_DAMAGED = "Restore it from a backup, or move it away to start afresh"
 
 
 class StoreError(MynahError):

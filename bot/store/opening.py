@@ -17,7 +17,6 @@ _POSTGRESQL_SESSION = """
     SET idle_in_transaction_session_timeout = 0;
     SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4
 """
-_IF_DAMAGED = "Restore it from a backup, or move it away to start afresh"
 NEEDS_EXTRA = (
     "MYNAH_DATABASE_URL names PostgreSQL, which needs the `postgres` extra."
     " In Mynah's folder, run: pip install '.[postgres]'"

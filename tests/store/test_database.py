@@ -1,8 +1,7 @@
-import time
-
 """What is particular to each database: SQLite's files, and PostgreSQL's server."""
 
 import stat
+import time
 
 import pytest
 
