@@ -66,7 +66,7 @@ class Settings:
     mastodon_url: str = _setting("", values.server_url, own=True)
     mastodon_token: str = _setting("", values.token, own=True, secret=True)
     visibility: Visibility = _setting("unlisted", values.one_of("public", "unlisted", "private"))
-    content_warning: str = _setting("")
+    content_warning: str = _setting("", values.phrase)
 
     bluesky_handle: str = _setting("", lambda text: text.removeprefix("@"), own=True)
     bluesky_password: str = _setting("", own=True, secret=True)

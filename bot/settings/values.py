@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from bot.models import Address
+from bot.text import sanitise
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _CRON_NAMES = {
@@ -35,6 +36,10 @@ _FEDIVERSE_FORMS = (
 
 def items(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"[^,;\s]+", text)))
+
+
+def phrase(text: str) -> str:
+    return " ".join(sanitise(text).split())
 
 
 def flag(text: str) -> bool:
@@ -118,7 +123,7 @@ def zone(text: str) -> ZoneInfo:
 
 def pattern(text: str) -> re.Pattern[str]:
     try:
-        return re.compile(text, re.IGNORECASE)
+        return re.compile(sanitise(text), re.IGNORECASE)
     except re.error as error:
         raise ValueError(
             f"it is not a regular expression ({error}); put \\ before special characters"

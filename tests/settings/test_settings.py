@@ -29,6 +29,7 @@ def read(tmp_path):
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("é ", "e\u0301\xa0"),
         CLEAN.replace("=", " = ").replace("\n", "  \n\n"),
         CLEAN.replace("MYNAH", "export MYNAH"),
         CLEAN.replace("=", '="').replace("\n", '" # a note\n'),
