@@ -54,9 +54,18 @@ def distinct(values: Array) -> Array:
     return ordered[firsts(ordered)]
 
 
+def look_up(ordered: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted value is in a sorted array, and whether it is there at all."""
+    if not len(ordered):
+        return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
+    at = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
+    return at, ordered[at] == wanted
+
+
 def ranks(groups: Array, values: Array) -> Array:
-    """Each value's rank within its group, from 0 for the smallest."""
-    order = np.lexsort((values, groups))
+    """Each value's rank within its group, from 0 for the smallest. Groups are whole numbers."""
+    # One sort of one number is several times quicker than `np.lexsort`.
+    order = np.argsort(groups + (values - values.min(initial=0)) / (2 * np.abs(values).max(initial=0) + 1))
     places = np.arange(len(order))
     ranked = np.empty_like(order)
     ranked[order] = places - np.maximum.accumulate(places * firsts(groups[order]))
@@ -103,7 +112,7 @@ class Rows:
     def sums(self) -> Array:
         totals = self.values.cumsum()
         at_bounds = np.concatenate([np.zeros(1, totals.dtype), totals])[self.bounds]
-        return at_bounds[1:] - at_bounds[:-1]
+        return np.diff(at_bounds)
 
     def take(self, rows: Array) -> "Rows":
         starts = self.bounds[rows]

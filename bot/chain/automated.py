@@ -19,7 +19,7 @@ def reassess(corpus: Corpus, changed: Array) -> Array:
     """
     suspects = [np.zeros(0, np.int64)]
     is_changed = np.zeros(len(corpus), bool)
-    is_changed[changed] = True
+    is_changed[changed] = ~corpus.about_posts("uncut", changed)
     for segment, _, local in corpus.by_segment(changed):
         is_whole = len(local) == len(segment.batch)
         touched = (
@@ -43,7 +43,7 @@ def _affected(corpus: Corpus, phrases: Array, is_changed: Array) -> Array:
     hits = corpus.saying(phrases)
     frequent = np.flatnonzero(hits.counts >= STOCK)
     owners, posts = hits.every(frequent)
-    now = ~corpus.forgotten[posts]
+    now = corpus.remembered[posts]
     was_stock, is_stock = (
         np.bincount(owners[remembered], minlength=len(frequent)) >= STOCK
         for remembered in (now ^ is_changed[posts], now)
@@ -67,4 +67,4 @@ def _is_automated(corpus: Corpus, words: Rows) -> Array:
 def _is_stock(corpus: Corpus, hits: Hits) -> Array:
     frequent = np.flatnonzero(hits.counts >= STOCK)
     owners, posts = hits.every(frequent)
-    return np.bincount(frequent[owners[~corpus.forgotten[posts]]], minlength=len(hits.counts)) >= STOCK
+    return np.bincount(frequent[owners[corpus.remembered[posts]]], minlength=len(hits.counts)) >= STOCK

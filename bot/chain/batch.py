@@ -18,6 +18,8 @@ from bot.text import has_unspaced_script, key, prepare, words
 FULL = 1 << (PLACE_BITS - 2)
 # The key of the empty token, which ends each post and also stands for whatever came before its start.
 BOUNDARY = 0
+# An original that lost words in cleaning is kept a second time with them, for the copy check alone.
+UNCUT = "uncut"
 
 _SEPARATOR = "\x1f"
 _POSTS_AT_ONCE = 1000
@@ -50,11 +52,12 @@ def hash_terms(token_words: Sequence[Sequence[str]]) -> Array:
 class Batch:
     """Some posts. A batch holds no word that its posts do not use, so dropping a post drops its words."""
 
-    # Per post: number, source, unlisted, left_out (the reason), remixable, size (in words), checksum.
+    # Per post: number, source, unlisted, left_out (the reason), uncut, remixable, size (in words),
+    # unspaced, checksum.
     posts: Table
     # Per post, its rows of the vocabulary; the last is the empty token.
     tokens: Rows
-    # Per distinct token: the hashes id, key and term, and its first and last character.
+    # Per distinct token: the hashes id, key, term and stem, and its first and last character.
     vocabulary: Table
     spellings: Rows
     words: Rows
@@ -112,19 +115,29 @@ def merge(parts: Sequence[tuple[Batch, Array]]) -> Batch:
 
 def _encode_until_full(stream: Iterator[Original]) -> Batch:
     rows: defaultdict[str, int] = defaultdict(count().__next__)
-    tokens, lengths, checksums = array("i"), array("q"), array("I")
+    tokens: list[int] = []
+    lengths, checksums = array("q"), array("I")
     numbers, sources, unlisted = array("q"), array("q"), array("B")
     reasons: list[str] = []
     while len(tokens) < FULL and (originals := list(islice(stream, _POSTS_AT_ONCE))):
-        for original, prepared in zip(originals, prepare([o.text for o in originals]), strict=True):
-            post = [*prepared.tokens, ""]
-            tokens.extend(map(rows.__getitem__, post))
+        prepared = prepare([original.text for original in originals])
+        versions = [
+            (original, post.tokens, post.left_out) for original, post in zip(originals, prepared, strict=True)
+        ]
+        versions += [
+            (original, [*post.uncut], UNCUT)
+            for original, post in zip(originals, prepared, strict=True)
+            if post.uncut
+        ]
+        for (number, _, source, is_unlisted), post, reason in versions:
+            post.append("")
+            tokens += map(rows.__getitem__, post)
             lengths.append(len(post))
-            checksums.append(_checksum(original.number, _spell(post)))
-            numbers.append(original.number)
-            sources.append(original.source)
-            unlisted.append(original.unlisted)
-            reasons.append(prepared.left_out)
+            checksums.append(_checksum(number, _spell(post)))
+            numbers.append(number)
+            sources.append(source)
+            unlisted.append(is_unlisted)
+            reasons.append(reason)
 
     vocabulary, spellings, token_words = _describe(list(rows))
     posts = Rows.of_lengths(np.array(tokens, np.int32), np.array(lengths, np.int64))
@@ -135,6 +148,7 @@ def _encode_until_full(stream: Iterator[Original]) -> Batch:
         "source": np.array(sources, np.int64),
         "unlisted": np.array(unlisted, bool),
         "left_out": left_out,
+        "uncut": left_out == UNCUT.encode(),
         "remixable": left_out == b"",
         "size": Rows(token_words.lengths()[posts.values], posts.bounds).sums().astype(np.int32),
         "unspaced": Rows(is_unspaced[posts.values], posts.bounds).sums() > 0,

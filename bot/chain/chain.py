@@ -34,7 +34,7 @@ class Chain:
         self.corpus, self.mark = self._folder.load() if self._folder else (Corpus(), "")
 
     def update(self, add: Iterable[Original], forget: Iterable[int], mark: str) -> None:
-        """Learns, then forgets, and saves both with the mark, or nothing. Known numbers are not added again."""
+        """Learns, forgets, and saves both with the mark, or nothing. Known numbers are not added again."""
 
         def change(corpus: Corpus) -> Corpus:
             for batch in encode(add):
@@ -89,7 +89,7 @@ class Chain:
 
     def stats(self) -> ChainStats:
         corpus = self.corpus
-        unused = ~corpus.usable & ~corpus.forgotten
+        unused = corpus.remembered & ~corpus.usable
         reasons = Counter(corpus.column("left_out")[unused].tolist())
         return ChainStats(
             posts=int(corpus.usable.sum()),

@@ -22,7 +22,7 @@ Keep = Callable[[Segment], Segment]
 
 def add(corpus: Corpus, batch: Batch, keep: Keep) -> Corpus:
     """Learns the posts whose numbers are new."""
-    _, fresh = np.unique(batch.posts["number"], return_index=True)
+    _, fresh = np.unique(2 * batch.posts["number"] + batch.posts["uncut"], return_index=True)
     known, _ = corpus.numbered(batch.posts["number"][fresh])
     fresh = np.sort(np.delete(fresh, known))
     if not len(fresh):

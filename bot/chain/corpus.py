@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
 from bot.chain import codes
-from bot.chain.arrays import CODE_BITS, Array, Postings, Rows, spread
+from bot.chain.arrays import CODE_BITS, Array, Postings, spread
 from bot.chain.batch import BOUNDARY
 from bot.chain.segment import Segment, number_codes
 
@@ -88,10 +89,15 @@ class Corpus:
     @cached_property
     def usable(self) -> Array:
         """Marks the posts that may be remixed."""
-        whole: Array = self.column("remixable").astype(bool, copy=False) & ~self.forgotten
+        whole: Array = self.column("remixable") & ~self.forgotten
         personal: Array = whole & ~self.automated
         is_voice = np.count_nonzero(personal) <= (1 - _MOSTLY_AUTOMATED) * np.count_nonzero(whole)
         return whole if is_voice else personal
+
+    @cached_property
+    def remembered(self) -> Array:
+        """Marks one post for each original that has not been forgotten."""
+        return ~(self.forgotten | self.column("uncut"))
 
     def column(self, name: str) -> Array:
         """One fact about every post."""
@@ -102,13 +108,16 @@ class Corpus:
 
     def about_places(self, name: str, places: Array) -> Array:
         """One fact about the token at each place. What lies before the first post is a boundary too."""
+        return self.facts([name], np.maximum(places, -1).ravel())[0].reshape(places.shape)
 
-        def read(segment: Segment, local: Array, _: int) -> Array:
-            facts: Array = segment.batch.vocabulary[name][segment.batch.tokens.values[local]]
-            return facts
-
-        flat = np.where(places < 0, self.first_places[-1] - 1, places).ravel()
-        return self._gather(flat, self.first_places, read).reshape(places.shape)
+    def facts(self, names: Sequence[str], places: Array) -> list[Array]:
+        results = [np.empty(len(places), self.segments[0].batch.vocabulary[name].dtype) for name in names]
+        for row, chosen, local in self._split(places, self.first_places):
+            batch = self.segments[row].batch
+            tokens = batch.tokens.values[local]
+            for name, result in zip(names, results, strict=True):
+                result[chosen] = batch.vocabulary[name][tokens]
+        return results
 
     def distances(self, places: Array) -> Array:
         """Their difference, for two places in one post, is the number of words from one up to the other."""
@@ -161,8 +170,8 @@ class Corpus:
         """Which of these originals are known, and their posts."""
         wanted = number_codes(np.asarray(numbers, np.int64))
         known, posts = Hits([segment.numbers for segment in self.segments], self.first_posts, wanted).every()
-        remembered = ~self.forgotten[posts]
-        return known[remembered], posts[remembered]
+        kept = ~self.forgotten[posts]
+        return known[kept], posts[kept]
 
     def by_segment(self, posts: Array) -> Iterator[tuple[Segment, Array, Array]]:
         """Each segment with some of these posts: which of them, and their rows in it."""
@@ -177,11 +186,15 @@ class Corpus:
         return self._gather(posts, self.first_posts, read)
 
     def _split(self, indices: Array, offsets: Array) -> Iterator[tuple[int, Array, Array]]:
-        rows = (offsets.searchsorted(indices, "right") - 1).astype(np.int16)
-        by_row = Rows.grouped(rows.argsort(kind="stable"), rows, len(self.segments))
-        for row in np.flatnonzero(by_row.lengths()).tolist():
-            chosen = by_row.values[by_row.bounds[row] : by_row.bounds[row + 1]]
-            yield row, chosen, indices[chosen] - offsets[row]
+        if len(self.segments) == 1:
+            yield 0, np.arange(len(indices)), indices
+            return
+        rows = offsets[1:].searchsorted(indices, "right").astype(np.int16)
+        order = rows.argsort(kind="stable")
+        bounds = rows[order].searchsorted(np.arange(len(self.segments) + 1, dtype=np.int16)).tolist()
+        for row, (start, stop) in enumerate(pairwise(bounds)):
+            if start < stop:
+                yield row, order[start:stop], indices[order[start:stop]] - offsets[row]
 
     def _gather(self, indices: Array, offsets: Array, read: Callable[[Segment, Array, int], Array]) -> Array:
         if len(self.segments) == 1:

@@ -26,11 +26,9 @@ def write_arrays(path: Path, arrays: Table, notes: dict[str, Any]) -> None:
     checksum = 0
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.seek(_PREFIX.size)
-        for content in [
-            header,
-            *(np.ascontiguousarray(array).view(np.uint8).data for array in arrays.values()),
-        ]:
-            for part in (content, bytes(_padding(len(content)))):
+        contents = [np.ascontiguousarray(array).view(np.uint8).data for array in arrays.values()]
+        for content in [memoryview(header), *contents]:
+            for part in (content, memoryview(bytes(_padding(len(content))))):
                 file.write(part)
                 checksum = zlib.crc32(part, checksum)
         size = file.tell()

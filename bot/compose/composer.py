@@ -16,6 +16,7 @@ from bot.compose.reasons import explain_silence
 from bot.compose.rules import History, Rules
 from bot.compose.splices import Splicer
 from bot.compose.subjects import Subject, Subjects
+from bot.compose.supply import splices_left, walks_left
 from bot.compose.walks import walks, walks_through
 from bot.models import Composition, Style
 
@@ -72,8 +73,14 @@ class Composer:
 
     def posts_left(self, style: Style, order: int) -> int:
         """Roughly how many more posts there are at this order, or at the highest below it that has any."""
-        trial = Composer(self._chain, self._rules, self._history, self._rng)
-        return len(list(trial.write(20, style=style, order=order)))
+        if not len(self._material.posts):
+            return 0
+        trial = Filters(self._material, self._rules, self._history)
+        orders = range(order, 0, -1)
+        splices = (splices_left(self._splicer, trial, lower) for lower in orders if style == "best")
+        others = (walks_left(self._material, trial, self._rng, lower) for lower in orders)
+        with self._suspecting_damage():
+            return next((round(float(f"{left:.2g}")) for left in in_turn(splices, others) if left > 0.5), 0)
 
     def _leads(self, about: str) -> Iterator[Subject]:
         if not about:
@@ -92,7 +99,7 @@ class Composer:
         if not len(self._material.posts):
             return
         orders = range(order, 0, -1)
-        for subject in in_turn(filter(lambda lead: len(lead.starts), leads), [None]):
+        for subject in in_turn((lead for lead in leads if len(lead.starts)), [None]):
             if style == "best":
                 for lower in orders:
                     yield from self._splice(lower, subject)

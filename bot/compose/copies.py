@@ -10,9 +10,8 @@ import numpy as np
 
 from bot.chain import codes
 from bot.chain.arrays import Array, Rows, distinct, firsts, ranks
-from bot.chain.batch import hash_words
 from bot.chain.corpus import Corpus
-from bot.text import has_unspaced_script, words
+from bot.text import has_unspaced_script
 
 # The longest run of words that a post may share with one original: a number, and a share of its own.
 LONGEST_RUN = 15
@@ -41,12 +40,11 @@ def is_copy(own: list[int], original: list[int], run: int) -> bool:
     )
 
 
-def find_copies(corpus: Corpus, texts: Sequence[str]) -> list[bool]:
-    """Every text must have a word."""
+def find_copies(corpus: Corpus, texts: Sequence[str], own: Rows) -> list[bool]:
+    """`own` has the hashes of each text's words."""
     copied = [False] * len(texts)
     if not texts or not corpus.segments:
         return copied
-    own = hash_words([words(text) for text in texts])
     runs = np.minimum([longest_run(text) for text in texts], own.lengths() * RUN_PERCENT // 100) + 1
     pair_signatures = codes.signatures(codes.pairs(own))
     suspects = distinct(

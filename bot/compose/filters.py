@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from bot.chain.batch import hash_words
 from bot.compose.copies import find_copies
+from bot.compose.languages import mix_languages
 from bot.compose.material import Candidate, Material
 from bot.compose.rules import History, Rules
 from bot.models import Composition, Piece
@@ -50,15 +52,16 @@ class Filters:
 
     def _verdicts(self, texts: Sequence[str]) -> Iterator[str]:
         """The copy check is quickest for many texts at once. The other filters wait until they are needed."""
-        has_words = [bool(words(text)) for text in texts]
-        copies = iter(find_copies(self._material.corpus, list(compress(texts, has_words))))
-        for text, is_text in zip(texts, has_words, strict=True):
-            if not is_text:
+        corpus = self._material.corpus
+        own = hash_words([words(text) for text in texts])
+        copied, mixed = find_copies(corpus, texts, own), mix_languages(corpus, own).tolist()
+        for row, size in enumerate(own.lengths().tolist()):
+            if not size:
                 yield "empty"
-            elif next(copies):
+            elif copied[row]:
                 yield "copied"
             else:
-                yield flaw(text) or self._broken_rule(text)
+                yield flaw(texts[row]) or self._broken_rule(texts[row]) or "mixed_language" * mixed[row]
 
     def _broken_rule(self, text: str) -> str:
         if self._rules.blocklist.matches(text):

@@ -5,14 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from bot.chain.arrays import Array, spread
+from bot.chain.arrays import Array, distinct, look_up, mix, spread
 from bot.chain.batch import BOUNDARY
 from bot.chain.corpus import Corpus
 from bot.compose.copies import LONGEST_RUN, LONGEST_UNSPACED_RUN
+from bot.compose.kinship import Kinship
 from bot.compose.material import Material
 
-# A common context has thousands of uses, and says the least about whether two posts belong together.
-_USES_TRIED = 16
 # The copy check allows no longer stretch that two originals share.
 _LONGEST_OVERLAP = 12
 
@@ -65,22 +64,27 @@ class Grafts(Columns):
     shared: Array
     edge: Array
 
-    def weights(self) -> Array:
-        """How many grafts each stands for, since only some uses of a common context are tried."""
-        weights: Array = np.maximum(self.uses / _USES_TRIED, 1)
-        return weights
 
-
-def find_grafts(material: Material, rng: np.random.Generator, stocks: Stocks, order: int) -> Grafts:
-    """Each is a step that the chain of this order could take."""
+def find_grafts(
+    material: Material,
+    rng: np.random.Generator,
+    stocks: Stocks,
+    kinship: Kinship,
+    order: int,
+    uses_tried: int,
+) -> Grafts:
+    """Steps that the chain of this order could take: to close kin, and to `uses_tried` uses of a context."""
     corpus = material.corpus
     counts = np.maximum(stocks.end - stocks.start - order + 1, 0)
     rows, cuts = np.arange(len(counts)).repeat(counts), spread(stocks.start + order, counts)
     keys = corpus.about_places("key", cuts[:, None] - np.arange(order + 1))
     hits = corpus.after(keys[:, 1:])
     asked = np.flatnonzero(hits.counts > 1)
-    found, places = hits.sample(asked, _USES_TRIED, rng)
-    found, posts = asked[found], corpus.posts_at(places)
+    found, places = hits.sample(asked, uses_tried, rng)
+    kin_found, kin_places = _among_kin(corpus, kinship, rows, keys[:, 1:])
+    seams = distinct(np.concatenate([asked[found] << 40 | places, kin_found << 40 | kin_places]))
+    found, places = seams >> 40, seams & (1 << 40) - 1
+    posts = corpus.posts_at(places)
 
     is_new = material.allowed[posts] & (posts != stocks.post[rows[found]])
     # Where the next tokens agree too, the same seam is found again one token on.
@@ -108,6 +112,21 @@ def find_grafts(material: Material, rng: np.random.Generator, stocks: Stocks, or
         shared=shared[seam],
         edge=edge[seam] - shared[seam] * ~is_ending,
     )
+
+
+def _among_kin(corpus: Corpus, kinship: Kinship, rows: Array, contexts: Array) -> tuple[Array, Array]:
+    """Where the closest kin of a stock have one of its contexts, however common: which one, and the place."""
+    stocks, kin = kinship.closest()
+    starts = corpus.starts(kin)
+    lengths = corpus.ends(kin) - starts
+    places = spread(starts, lengths)
+    keys = corpus.about_places("key", places)
+    ours, theirs = rows.astype(np.uint64), stocks.astype(np.uint64).repeat(lengths)
+    for back, column in enumerate(contexts.T):
+        ours, theirs = mix(ours) + column, mix(theirs) + np.roll(keys, back)
+    by_code = ours.argsort()
+    at, is_shared = look_up(ours[by_code], theirs)
+    return by_code[at[is_shared]], places[is_shared] + 1
 
 
 def _overlaps(corpus: Corpus, ours: Array, theirs: Array) -> Array:

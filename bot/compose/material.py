@@ -12,7 +12,7 @@ from bot.compose.rules import Rules
 from bot.text import join
 
 # An original is half rested once this share of the others has had a turn.
-_HALF_REST = 0.1
+_HALF_REST = 0.25
 
 
 class Span(NamedTuple):
@@ -64,8 +64,10 @@ class Material:
     def tiredness(self, posts: Array) -> Array:
         """1 for an original that has just been used, falling to 0."""
         turns = self._last_turns[posts]
-        half_life = _HALF_REST * len(self.posts) + 1
-        return np.where(turns > 0, 0.5 ** ((self._turn - turns) / half_life), 0.0)
+        used = np.flatnonzero(turns)
+        tiredness = np.zeros(len(posts))
+        tiredness[used] = np.exp2((turns[used] - self._turn) / (_HALF_REST * len(self.posts) + 1))
+        return tiredness
 
     def use(self, candidate: Candidate) -> None:
         for span in candidate:

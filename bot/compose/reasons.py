@@ -9,22 +9,22 @@ _MORE_POSTS = "Add posts with `mynah import` or `mynah harvest`; a few hundred w
 _BY_FILTER = {
     "repeat": f"Every post that these originals give has been written already. {_MORE_POSTS}",
     "too_long": "No new post fits the length limit. Shorten the content warning, or add shorter posts.",
-    "blocklist": "The new posts all matched the blocklist. Shorten the list in MYNAH_BLOCKLIST, or add posts.",
-    "sensitive": "The new posts all touched a sensitive subject. Change the list in MYNAH_SENSITIVE, or add posts.",
+    "blocklist": "Every new post matched the blocklist. Shorten MYNAH_BLOCKLIST, or add posts.",
+    "sensitive": "Every new post drew on a sensitive subject. Change MYNAH_SENSITIVE, or add posts.",
 }
 
 
 def explain_silence(material: Material, dropped: Counter[str]) -> str:
     corpus = material.corpus
-    known, usable = int((~corpus.forgotten).sum()), int(corpus.usable.sum())
+    known, usable = int(corpus.remembered.sum()), int(corpus.usable.sum())
     if not known:
         return f"There are no posts to learn from yet. {_MORE_POSTS}"
     if not usable:
-        return f"None of the {known} posts can be remixed: they are empty, cut short or someone else's. {_MORE_POSTS}"
+        return f"No post can be remixed: all are empty, cut short or someone else's. {_MORE_POSTS}"
     if not len(material.posts):
         return (
-            "All usable posts are set aside: they are unlisted and this post would be public, or they could not "
-            f"be checked with their platform. {_MORE_POSTS}"
+            "All usable posts are set aside: they are unlisted and this post would be public, "
+            f"or they could not be checked with their platform. {_MORE_POSTS}"
         )
     tally = ", ".join(f"{name} {count}" for name, count in dropped.most_common())
     too_small = (

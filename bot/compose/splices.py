@@ -4,25 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.chain.arrays import Array, Rows, distinct, ranks, spread
+from bot.chain.arrays import Array, Rows, distinct, ranks
 from bot.compose import scoring
 from bot.compose.copies import RUN_PERCENT
 from bot.compose.grafts import Columns, Grafts, Stocks, find_grafts
+from bot.compose.kinship import Kinship
 from bot.compose.material import Candidate, Material, Span
 from bot.compose.subjects import Subject
 
 # Each search starts from its own random originals, so that no subject takes over.
 _STOCKS = 100
 _POOL = 4 * _STOCKS
+# A common context has thousands of uses, and says the least about whether two posts belong together.
+_USES_TRIED, _USES_SURVEYED = 6, 50
 _GRAFTS_PER_CUT = 4
 _SHORTLIST = 120
 # In words. A shorter post has no room for parts that each say something.
 _SHORTEST_TARGET, _LONGEST_TARGET = 11, 40
 
-_LENGTH_COST = 4.0
+_LENGTH_COST = 2.5
 _REST_COST = 3.0
-_SEAM_COST = 1.0
-_CORE = 0.0
+_SEAM_COST = 0.5
+_SUBJECT_REST_COST = 2.0
 # In place of a graft: the stock keeps its own opening or ending.
 _OWN = -1
 
@@ -35,7 +38,6 @@ class _Splices(Columns):
     ending: Array
     # In words.
     length: Array
-    core: Array
 
 
 class Splicer:
@@ -47,9 +49,10 @@ class Splicer:
     def propose(self, order: int, subject: Subject | None) -> list[Candidate]:
         """The candidates of one search, best first."""
         stocks, target = self._around(subject) if subject else self._at_random()
-        grafts = find_grafts(self._material, self._rng, stocks, order)
+        kinship = Kinship(self._material, stocks.post)
+        grafts = find_grafts(self._material, self._rng, stocks, kinship, order, _USES_TRIED)
         # Ties are broken at random, so that a search after a fruitless one sees other candidates.
-        merit = scoring.promise(self._corpus, stocks, grafts) + 0.1 * self._rng.random(len(grafts.post))
+        merit = scoring.promise(grafts, kinship) + 0.1 * self._rng.random(len(grafts.post))
         merit -= self._rest_cost(grafts.post)
         kept = np.flatnonzero(ranks(grafts.cut * 2 + grafts.is_ending, -merit) < _GRAFTS_PER_CUT)
         grafts, merit = grafts[kept], merit[kept]
@@ -57,51 +60,72 @@ class Splicer:
         splices = self._combine(stocks, grafts, target)
         if not len(splices.stock):
             return []
-        splices = splices[np.argsort(-self._scores(stocks, splices, merit, target))[:_SHORTLIST]]
+        costs = self._rest_cost(stocks.post) + _SUBJECT_REST_COST * kinship.tiredness
+        splices = splices[np.argsort(-_scores(splices, merit, costs, target))[:_SHORTLIST]]
         judged = distinct(np.concatenate([splices.opening, splices.ending]))
         judged = judged[judged != _OWN]
         merit[judged] = scoring.quality(self._corpus, grafts[judged]) - self._rest_cost(grafts.post[judged])
-        return self._spans(stocks, grafts, splices[np.argsort(-self._scores(stocks, splices, merit, target))])
+        return self._spans(stocks, grafts, splices[np.argsort(-_scores(splices, merit, costs, target))])
+
+    def survey(self, order: int, count: int) -> tuple[float, list[Candidate]]:
+        """About how many splices with one seam the material holds, and up to `count` of them at random."""
+        stocks = Stocks.of(self._corpus, self._pool())
+        kinship = Kinship(self._material, stocks.post[:0])
+        grafts = find_grafts(self._material, self._rng, stocks, kinship, order, _USES_SURVEYED)
+        # Every splice is one original's new ending and another's new opening. Count it once.
+        grafts = grafts[np.flatnonzero(grafts.is_ending)]
+        splices = self._combine(stocks, grafts, _SHORTEST_TARGET)
+        total = np.maximum(grafts.uses[splices.ending] / _USES_SURVEYED, 1).sum()
+        sample = splices[self._rng.permutation(len(splices.stock))[:count]]
+        return total * len(self._material.posts) / len(stocks.post), self._spans(stocks, grafts, sample)
 
     def _combine(self, stocks: Stocks, grafts: Grafts, target: int) -> _Splices:
-        """Every opening of a stock with every ending, its own too, that leaves no run long enough to be a copy."""
+        """The grafts, alone or in pairs, that leave no run long enough to be a copy."""
         sizes = self._corpus.distances(stocks.end) - self._corpus.distances(stocks.start)
         rows = np.arange(len(grafts.post))
-        stock, opening, ending = grafts.stock, np.where(grafts.is_ending, _OWN, rows), np.where(grafts.is_ending, rows, _OWN)
+        stock, opening, ending = (
+            grafts.stock,
+            np.where(grafts.is_ending, _OWN, rows),
+            np.where(grafts.is_ending, rows, _OWN),
+        )
         # A second seam is a second chance to go wrong, so only a post too long for one gets it.
         first = rows[~grafts.is_ending & (target > 1.5 * stocks.longest_run[stock])]
         second = Rows.grouped(rows[grafts.is_ending], stock[grafts.is_ending], len(sizes)).take(stock[first])
         first = first.repeat(second.lengths())
-        stock, opening, ending = np.append(stock, stock[first]), np.append(opening, first), np.append(ending, second.values)
+        stock, opening, ending = (
+            np.append(stock, stock[first]),
+            np.append(opening, first),
+            np.append(ending, second.values),
+        )
 
         added, shared, edge = (np.append(column, 0) for column in (grafts.added, grafts.shared, grafts.edge))
         core = np.where(ending == _OWN, sizes[stock], edge[ending]) - edge[opening]
         length = added[opening] + core + added[ending]
         longest = np.maximum(core, np.maximum((added + shared)[opening], (added + shared)[ending]))
         is_new = longest <= np.minimum(stocks.longest_run[stock], length * RUN_PERCENT // 100)
-        return _Splices(stock, opening, ending, length, core)[np.flatnonzero(is_new & (core > shared[opening] + shared[ending]))]
-
-    def _scores(self, stocks: Stocks, splices: _Splices, merit: Array, target: int) -> Array:
-        merit = np.append(merit, 0)
-        both = (splices.opening != _OWN) & (splices.ending != _OWN)
-        scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both) - _SEAM_COST * both
-        scores += _CORE * splices.core / splices.length
-        # Without this, scores would favour long posts, which have more words to agree on.
-        scores -= _LENGTH_COST * np.abs(np.log(splices.length / target))
-        scores -= self._rest_cost(stocks.post)[splices.stock]
-        return scores
+        return _Splices(stock, opening, ending, length)[
+            np.flatnonzero(is_new & (core > shared[opening] + shared[ending]))
+        ]
 
     def _spans(self, stocks: Stocks, grafts: Grafts, splices: _Splices) -> list[Candidate]:
         corpus = self._corpus
         starts = corpus.starts(grafts.post)
         cuts = (grafts.cut - stocks.start[grafts.stock]).tolist()
-        posts, places, ends = grafts.post.tolist(), (grafts.place - starts).tolist(), (corpus.ends(grafts.post) - starts).tolist()
+        posts, places, ends = (
+            grafts.post.tolist(),
+            (grafts.place - starts).tolist(),
+            (corpus.ends(grafts.post) - starts).tolist(),
+        )
         candidates = []
-        for stock, opening, ending in zip(splices.stock.tolist(), splices.opening.tolist(), splices.ending.tolist(), strict=True):
+        for stock, opening, ending in zip(
+            splices.stock.tolist(), splices.opening.tolist(), splices.ending.tolist(), strict=True
+        ):
             before = [] if opening == _OWN else [Span(posts[opening], 0, places[opening])]
             after = [] if ending == _OWN else [Span(posts[ending], places[ending], ends[ending])]
             stop = cuts[ending] if after else int(stocks.end[stock] - stocks.start[stock])
-            candidates.append([*before, Span(int(stocks.post[stock]), cuts[opening] if before else 0, stop), *after])
+            candidates.append(
+                [*before, Span(int(stocks.post[stock]), cuts[opening] if before else 0, stop), *after]
+            )
         return candidates
 
     def _at_random(self) -> tuple[Stocks, int]:
@@ -125,6 +149,16 @@ class Splicer:
 
     def _rest_cost(self, posts: Array) -> Array:
         return _REST_COST * self._material.tiredness(posts)
+
+
+def _scores(splices: _Splices, merit: Array, stock_costs: Array, target: int) -> Array:
+    merit = np.append(merit, 0)
+    both = (splices.opening != _OWN) & (splices.ending != _OWN)
+    scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both) - _SEAM_COST * both
+    # Without this, scores would favour long posts, which have more words to agree on.
+    scores -= _LENGTH_COST * np.abs(np.log(splices.length / target))
+    scores -= stock_costs[splices.stock]
+    return scores
 
 
 def _target(size: int) -> int:

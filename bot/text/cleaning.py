@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.text.addresses import HANDLE, LINK, NAME, mark_addresses
 from bot.text.holes import mend, split_quotation
+from bot.text.normal import words
 from bot.text.patterns import lazy
 from bot.text.scripts import UNSPACED
 from bot.text.tokens import GLUE, HOLE, tokenise
@@ -15,11 +16,14 @@ class Prepared(NamedTuple):
     tokens: list[str]
     # Why the post must not be remixed ("empty", "repost", "truncated"), or "". It still counts for copies.
     left_out: str
+    # Its words with only links and handles taken out, if cleaning took more. A copy of either is a copy.
+    uncut: Sequence[str] = ()
 
 
 # Stops short of a handle that is the sentence's subject: "@pat's book", "@pat and @lee came", "@pat が来た".
 _CARRIES_ON = "(?:and|&|und|et) @|さん|くん|ちゃん|が(?!ん)|[をのに]"
 _REPLY_HANDLES = lazy(rf"(?:{HANDLE}(?:[,:]?\s++(?!{_CARRIES_ON})|[,:]|$))++(?:[-–—:] )?")
+_LINK_OR_HANDLE = lazy(r"https?://\S+|pic\.twitter\.com/\S+|[@＠](?<![A-Za-z0-9_].)\w+(?:@[\w.-]+)?")
 _RESERVED = lazy(f"[{HOLE}{GLUE}\u200b]")
 _CUT_BEFORE_LINK = lazy(rf"(?:…|\.\.\.)[)\]]? ?{LINK}(?: {LINK})?$")
 # Shorter posts were not cut to fit a limit: their ellipsis is the author's.
@@ -55,6 +59,7 @@ def clean(post: str) -> Prepared:
         text = text[handles.end() :]
     text = mark_addresses(text)
     left_out = ""
+    uncut: Sequence[str] = ()
     if NAME in text or LINK in text:
         own, quoted = split_quotation(text)
         if quoted and not own:
@@ -62,7 +67,9 @@ def clean(post: str) -> Prepared:
         elif len(post) >= _SHORTEST_CUT and _CUT_BEFORE_LINK.search(own):
             left_out = "truncated"
         text = mend(own)
+        if (whole := words(_LINK_OR_HANDLE.sub("", post))) != words(text):
+            uncut = whole
     elif len(post) in _LENGTH_LIMITS and text.endswith(("…", "...")):
         left_out = "truncated"
     tokens = tokenise(text)
-    return Prepared(tokens, left_out if tokens else "empty")
+    return Prepared(tokens, left_out if tokens else "empty", uncut)

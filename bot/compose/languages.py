@@ -1,0 +1,59 @@
+"""Notices a post that changes language, without knowing any: common words of two languages never meet."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bot.chain.arrays import Array, Rows, look_up
+from bot.chain.corpus import Corpus
+
+_FEWEST_POSTS, _SAMPLE_POSTS = 100, 2048
+_COMMON_WORDS = 256
+# With fewer different words, two that never meet are more likely two subjects than two languages.
+_LEAST_VOCABULARY = 1500
+# Two words are foreign to each other if chance would have them meet this often, and this many times more.
+_EXPECTED_MEETINGS = 4
+_AVOIDANCE = 6
+_CLASHES = 2
+
+_known: WeakKeyDictionary[Corpus, tuple[Array, Array]] = WeakKeyDictionary()
+
+
+def mix_languages(corpus: Corpus, texts: Rows) -> Array:
+    """For each row of word hashes, whether it holds words that are foreign to each other."""
+    if corpus not in _known:
+        _known[corpus] = _foreign_pairs(corpus)
+    words, foreign = _known[corpus]
+    at, is_common = look_up(words, texts.values)
+    common = Rows(at, texts.bounds).where(is_common)
+    owners = common.owners()
+    partners = common.take(owners)
+    clashes = foreign[common.values.repeat(partners.lengths()), partners.values]
+    # Each clash is seen from both sides.
+    return np.bincount(owners, Rows(clashes, partners.bounds).sums(), len(texts)) >= 2 * _CLASHES
+
+
+def _foreign_pairs(corpus: Corpus) -> tuple[Array, Array]:
+    """The common words that avoid another, sorted, and which pairs of them do."""
+    posts = np.flatnonzero(corpus.usable)
+    nothing = np.zeros(0, np.uint64), np.zeros((0, 0), bool)
+    if len(posts) < _FEWEST_POSTS:
+        return nothing
+    posts = posts[:: len(posts) // _SAMPLE_POSTS + 1]
+    sample = Rows.stack([segment.batch.words_of(local) for segment, _, local in corpus.by_segment(posts)])
+    words, counts = np.unique(sample.values, return_counts=True)
+    if len(words) < _LEAST_VOCABULARY and not corpus.about_posts("unspaced", posts).any():
+        return nothing
+    words = np.sort(words[np.argsort(-counts, kind="stable")[:_COMMON_WORDS]])
+    at, is_common = look_up(words, sample.values)
+    holds = np.zeros((len(words), _SAMPLE_POSTS), bool)
+    holds[at[is_common], sample.owners()[is_common]] = True
+
+    meetings = np.zeros((len(words), len(words)), np.uint16)
+    for bits in np.packbits(holds, axis=1).view(np.uint64).T:
+        meetings += np.bitwise_count(bits[:, None] & bits)
+    holders = meetings.diagonal().astype(float)
+    expected = np.outer(holders, holders) / len(posts)
+    foreign = (expected >= _EXPECTED_MEETINGS) & (expected >= _AVOIDANCE * meetings)
+    avoiders = np.flatnonzero(foreign.any(axis=1))
+    return words[avoiders], foreign[np.ix_(avoiders, avoiders)]
