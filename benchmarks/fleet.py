@@ -17,8 +17,8 @@ from random import Random
 from bot.app.fleet import Fleet
 from bot.app.learning import harvest
 from bot.jobs.learn import learn
-from bot.jobs.post import book
 from bot.jobs.timetable import Turn
+from bot.jobs.turns import book
 from bot.models import Post
 from tests.deployment import Deployment
 from tests.fakes.mastodon import FakeMastodon

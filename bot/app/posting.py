@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from bot.app.tracing import Trace, trace_drafts
 from bot.app.wiring import Bot
 from bot.errors import MynahError, UsageError
-from bot.jobs import listen, manners, outbox, post, reply, tidy, trouble
+from bot.jobs import courier, listen, manners, outbox, post, reply, tidy, trouble
 from bot.jobs.audience import audiences
 from bot.jobs.timetable import Timetable
-from bot.jobs.write import BANNED, Writer
+from bot.jobs.write import BANNED, Writer, record_draft
 from bot.models import Composition
 from bot.store.deliveries import Delivery
 from bot.store.drafts import Draft
@@ -37,15 +37,17 @@ def post_now(bot: Bot, chosen: Composition | None = None) -> Outcome:
     """Publishes one post: the one that the owner chose, an approved draft, or a new one."""
     draft = None
     if chosen:
-        draft = bot.store.drafts.add(
-            "post", "ready", chosen, fingerprint(chosen.text), bot.now(), approved=True
-        )
+        draft = record_draft(bot, "post", "ready", chosen, approved=True)
     elif bot.settings.approval:
-        post.top_up(bot, post.WAITING_DRAFTS)
+        try:
+            post.top_up(bot, post.WAITING_DRAFTS)
+        except MynahError:
+            # An approved draft goes out even if no more can be written.
+            if not bot.store.drafts.unreleased():
+                raise
     sent = post.post_now(bot, draft)
     problems = _problems(bot, "post", "write")
-    reached = bot.store.deliveries.of([delivery.draft for delivery in sent] or ([draft.id] if draft else []))
-    problems += [delivery.problem for delivery in reached if delivery.state == "failed"]
+    problems += outbox.failures(bot, [draft.id] if draft else [delivery.draft for delivery in sent])
     if not sent and not problems:
         problems = _problems(bot, "check") or ["Nothing went out. `mynah status` says why."]
     bot.store.agenda.wake(["post"], bot.now())
@@ -84,8 +86,9 @@ def take_down(bot: Bot, draft: Draft) -> list[str]:
         raise MynahError(f"Draft {draft.id} was never published.")
     with bot.store.lock("outbox"):
         outbox.recall(bot, draft.id)
-        outbox.flush(bot, sending=())
-    return _problems(bot, "cleanup")
+        courier.flush(bot, sending=())
+    untraced = [sent for sent in bot.store.deliveries.of([draft.id]) if sent.problem == outbox.FATE_UNKNOWN]
+    return _problems(bot, "cleanup") + (outbox.failures(bot, [draft.id]) if untraced else [])
 
 
 def waiting_drafts(bot: Bot) -> list[Trace]:
@@ -99,10 +102,7 @@ def count_waiting(bot: Bot) -> int:
 
 
 def write_drafts(bot: Bot, count: int) -> None:
-    waiting = sum(
-        draft.kind == "post" and draft.state == "waiting" for draft in bot.store.drafts.unreleased()
-    )
-    post.top_up(bot, waiting + count)
+    post.top_up(bot, post.count_unapproved(bot) + count)
 
 
 def approve(bot: Bot, draft_id: int) -> None:

@@ -8,7 +8,7 @@ from bot.app import health
 from bot.app.posting import reason_to_hold
 from bot.app.wiring import Bot
 from bot.errors import MynahError
-from bot.jobs import manners, post, trouble
+from bot.jobs import manners, outbox, trouble, turns
 from bot.jobs.audience import audiences
 from bot.jobs.budget import Budget
 from bot.jobs.harvest import problem_of
@@ -98,7 +98,7 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
     approved = sum(draft.approved for draft in drafts)
     is_running = health.is_running(settings.data_dir)
     waits = [reason_to_hold(bot)]
-    if settings.approval and not approved:
+    if settings.approval and not any(draft.approved and draft.kind == "post" for draft in drafts):
         waits.append("No draft is approved. Approve some on the owner's page, or with `mynah drafts`.")
     if not is_running:
         waits.append("The service is not running. Start it with `mynah run`.")
@@ -106,7 +106,8 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
         # Only the scheduler knows whether there are workers.
         waits.append(health.problem(settings.data_dir))
     known = sources(bot)
-    troubles = trouble.troubles(bot)
+    problems = [found.message for found in trouble.troubles(bot).values()]
+    problems += outbox.failures(bot, [draft.id for draft in store.drafts.released(1) if draft.kind == "post"])
     told = {*blockers, *(source.problem for source in known)}
     return Status(
         name=settings.name,
@@ -116,7 +117,7 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
         service_running=is_running,
         can_post=not blockers,
         why_not_posting=[reason for reason in dict.fromkeys([*blockers, *waits]) if reason],
-        problems=list(dict.fromkeys(t.message for t in troubles.values() if t.message not in told)),
+        problems=[problem for problem in dict.fromkeys(problems) if problem not in told],
         last_post=store.deliveries.last_sent_at(),
         next_post=None if manners.is_paused(bot) else next_post(bot),
         runs={job: Run(entry.ran_at, entry.due_at) for job, entry in store.agenda.all().items()},
@@ -132,7 +133,7 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
 
 
 def next_post(bot: Bot) -> datetime:
-    due = max(post.next_turn(bot).at, bot.now())
+    due = max(turns.next_turn(bot).at, bot.now())
     return Timetable(bot.settings).quiet_until(due) or due
 
 
@@ -172,7 +173,6 @@ def material_of(bot: Bot) -> tuple[Material | None, str]:
 
 def sources(bot: Bot) -> list[SourceStatus]:
     stored = [source for source in bot.store.sources.all() if source.posts or source.address or source.name]
-
     harvested = {source.address for source in stored}
     return [
         SourceStatus(

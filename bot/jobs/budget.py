@@ -19,6 +19,7 @@ PROFILE_READS = 2
 READS_PER_CHECK = {"best": 3, "classic": 6}
 # For looking at the bot's own timeline.
 READS_FOR_UNSURE_SENDS = 20
+SHARE_FOR_MENTIONS = 0.1
 
 
 class Budget:
@@ -52,13 +53,17 @@ class Budget:
     def spare_reads(self) -> int:
         return self.cap("reads") - self.used("reads") - self.held_back() if self.is_billed else sys.maxsize
 
-    def page_size(self, wanted: int) -> int:
+    def harvest_reads(self) -> int:
+        """A long history must not leave the bot deaf to mentions for the rest of the month."""
+        settings = self._ctx.settings
+        is_listening = self.is_billed and settings.replies and self._network in settings.targets
+        return self.spare_reads() - (int(self.cap("reads") * SHARE_FOR_MENTIONS) if is_listening else 0)
+
+    def page_size(self, wanted: int, available: int) -> int:
         """How much a harvest or a poll may ask for."""
-        size = min(max(wanted, SMALLEST_READ), self.spare_reads())
+        size = min(max(wanted, SMALLEST_READ), available)
         if size < SMALLEST_READ:
-            raise self._spent(
-                "reads", "is used up, apart from what is held back for the check before each post"
-            )
+            raise self._spent("reads", "is used up, apart from what is held back for posts and replies")
         return size
 
     def require(self, use: Use, amount: int) -> None:
@@ -74,6 +79,12 @@ class Budget:
             f"This month's cap of {self.cap(use):,} {use} on {NETWORKS[self._network].title} {state}."
             f" Wait for the 1st, or raise {key_of(f'{self._network}_monthly_{use}')}."
         )
+
+
+def reads_paid_for(ctx: Context) -> int:
+    """This month's, on every network."""
+    billed = (name for name, facts in NETWORKS.items() if facts.billed and ctx.settings.has_account(name))
+    return sum(Budget(ctx, name).used("reads") for name in billed)
 
 
 def _next_month(now: datetime) -> datetime:

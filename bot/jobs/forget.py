@@ -8,6 +8,8 @@ from bot.store.sources import Erasure, Source
 
 # The note that tells `tidy` when text was last removed, which may still lie in some file.
 NEEDS_SCRUB = "needs_scrub"
+# Stands in for a source's number on the bars of deleted posts, so that they can be lifted together.
+_DELETED = -1
 
 
 def unlearn(ctx: Context, posts: Sequence[Stored]) -> None:
@@ -18,6 +20,17 @@ def unlearn(ctx: Context, posts: Sequence[Stored]) -> None:
         ctx.store.drafts.erase_made_from([post.number for post in posts])
         ctx.store.notes.put(NEEDS_SCRUB, ctx.now().timestamp())
         ctx.store.agenda.wake(["tidy", "post"], ctx.now())
+
+
+def unlearn_deleted(ctx: Context, posts: Sequence[Stored]) -> None:
+    """They are barred too, or an older export would bring them back."""
+    with ctx.store.transaction():
+        unlearn(ctx, posts)
+        ctx.store.originals.bar([post.id for post in posts], source=_DELETED)
+
+
+def readmit_deleted(ctx: Context) -> None:
+    ctx.store.originals.unbar(_DELETED)
 
 
 def forget(ctx: Context, posts: Sequence[Stored]) -> None:

@@ -18,7 +18,7 @@ from bot.settings import NETWORKS
 # In the service, a long history is read in turns, so that other bots get theirs.
 PAGES_PER_TURN = 25
 # The note that the first harvest has had its turn, which a new bot's first post waits for.
-HAS_TRIED = "harvest_tried"
+_HAS_TRIED = "harvest_tried"
 
 
 def run(ctx: Context) -> datetime:
@@ -84,6 +84,14 @@ def addresses(ctx: Context) -> list[Address]:
     return [*ctx.settings.sources, *(address for address in former if not NETWORKS[address.network].billed)]
 
 
+def is_first_harvest_pending(ctx: Context) -> bool:
+    """An account's export waits for it too, since the account may have opted out or deleted posts."""
+    if not ctx.settings.sources or ctx.store.notes.get(_HAS_TRIED):
+        return False
+    sources = ctx.store.sources.all()
+    return not any(source.posts and not (source.export_network or source.address) for source in sources)
+
+
 def problem_of(ctx: Context, address: Address) -> str:
     found = trouble.troubles(ctx).get(_key(address))
     return found.message if found else ""
@@ -112,13 +120,13 @@ def _harvest(
                 "The first harvest of %s reads up to %d posts this month, and each is billed. The account's"
                 " archive has all of its posts for nothing: `mynah import ARCHIVE.zip`.",
                 address,
-                max(0, min(budget.spare_reads(), source.claimed or budget.spare_reads())),
+                max(0, min(budget.harvest_reads(), source.claimed or budget.harvest_reads())),
             )
         is_wanted = address in ctx.settings.sources
         if not (is_wanted and Walk(ctx, source, address, intake).advance(is_enough, page_size)):
             ctx.store.notes.put(f"harvested:{address}", ctx.now().timestamp())
             if source.cursor and not budget.is_billed:
                 sweep(ctx, source, intake)
-    if intake.tally.added or not ctx.store.notes.get(HAS_TRIED):
-        ctx.store.notes.put(HAS_TRIED, True)
+    if intake.tally.added or not ctx.store.notes.get(_HAS_TRIED):
+        ctx.store.notes.put(_HAS_TRIED, True)
         trouble.try_writing_again(ctx)

@@ -5,10 +5,11 @@ from itertools import groupby, islice
 from operator import attrgetter
 from pathlib import Path
 
-from bot.archives import ImportOptions, open_export
+from bot.archives import Export, ImportOptions, open_export
 from bot.jobs import trouble
 from bot.jobs.context import Context
-from bot.jobs.intake import Intake, Tally
+from bot.jobs.forget import readmit_deleted
+from bot.jobs.intake import Intake, Tally, hand_over, sources_holding
 from bot.models import Post
 
 _BATCH = 10_000
@@ -28,18 +29,35 @@ def import_files(
 ) -> Tally:
     """All of the files or, if one is broken, none. `limit` is the most posts to keep from each."""
     intake = Intake(ctx, replies=replies)
-    sources = ctx.store.sources
     with ctx.store.transaction():
+        if ctx.settings.keep_deleted:
+            readmit_deleted(ctx)
         for path in paths:
             with open_export(path, options, progress(path) if progress else None) as export:
-                for batch in _batches(export.posts, intake.tally, limit):
-                    for source_id, group in groupby(batch, attrgetter("source")):
-                        _add(ctx, intake, source_id or export.source, export.handle, list(group))
-                source = sources.get(export.source)
-                if source and not source.erased and export.network and export.newest:
-                    sources.update(source, export_network=export.network, export_newest=export.newest)
+                _import(ctx, intake, export, limit)
         trouble.try_writing_again(ctx)
     return intake.tally
+
+
+def _import(ctx: Context, intake: Intake, export: Export, limit: int | None) -> None:
+    sources = ctx.store.sources
+    # A whole history that names no owner belongs to the harvested account that has one of its posts.
+    suspects = [
+        source
+        for source in sources.all()
+        if source.address and source.address.network == export.network and export.source.startswith("file:")
+    ]
+    holders: set[int] = set()
+    for batch in _batches(export.posts, intake.tally, limit):
+        if suspects:
+            holders |= sources_holding(ctx, batch)
+        for source_id, group in groupby(batch, attrgetter("source")):
+            _add(ctx, intake, source_id or export.source, export.handle, list(group))
+    source = sources.get(export.source)
+    if source and not source.erased and export.network and export.newest:
+        source = sources.update(source, export_network=export.network, export_newest=export.newest)
+        if owner := next((suspect for suspect in suspects if suspect.number in holders), None):
+            hand_over(ctx, source, owner)
 
 
 def _batches(posts: Iterator[Post], tally: Tally, limit: int | None) -> Iterator[list[Post]]:

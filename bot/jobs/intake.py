@@ -24,6 +24,17 @@ class Tally:
     removed: int = 0
 
 
+def sources_holding(ctx: Context, posts: Sequence[Post]) -> set[int]:
+    return {post.source for post in ctx.store.originals.with_ids([post.id for post in posts]).values()}
+
+
+def hand_over(ctx: Context, export: Source, account: Source) -> Source:
+    """Gives the posts of an export that named no owner to their account, and so under its consent."""
+    ctx.store.originals.move(export.number, account.number)
+    ctx.store.sources.update(export, export_newest="")
+    return ctx.store.sources.update(account, export_newest=export.export_newest)
+
+
 class Intake:
     def __init__(self, ctx: Context, *, replies: bool = True) -> None:
         self._ctx = ctx

@@ -1,7 +1,6 @@
 """Reads mentions into the inbox, and obeys the commands among them. Nothing is learned from one."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import cache
 
 from bot.errors import NoSuchAccount
@@ -9,8 +8,7 @@ from bot.jobs import outbox, trouble
 from bot.jobs.budget import PROFILE_READS, Budget
 from bot.jobs.context import Context
 from bot.jobs.forget import erase, restore
-from bot.jobs.manners import command_in, has_said_stop, set_stop
-from bot.jobs.tidy import MENTION_MEMORY
+from bot.jobs.manners import command_in, has_said_stop, is_timely, note_whether_replying, set_stop
 from bot.jobs.write import Writer
 from bot.models import Address, Mention, Parent
 from bot.settings import NETWORKS
@@ -20,7 +18,6 @@ from bot.store.inbox import Received
 PAGE_SIZE = 80
 BILLED_PAGE_SIZE = 10
 PAGES_PER_POLL = 10
-_SINCE = "replies_since"
 _OPPOSITES = {"stop": "start", "start": "stop", "forget me": "remember me", "remember me": "forget me"}
 
 
@@ -31,41 +28,29 @@ def networks(ctx: Context) -> list[str]:
 
 
 def listen(ctx: Context) -> None:
-    since = _switched_on_at(ctx)
+    note_whether_replying(ctx)
     for network in networks(ctx):
         if not trouble.must_wait(ctx, f"mentions:{network}"):
             with trouble.watch(ctx, f"mentions:{network}"):
-                _poll(ctx, network, since)
+                _poll(ctx, network)
     for mention in ctx.store.inbox.waiting():
         if mention.command and not trouble.must_wait(ctx, f"command:{mention.network}"):
             with trouble.watch(ctx, f"command:{mention.network}"):
                 _obey_delete(ctx, mention)
 
 
-def _switched_on_at(ctx: Context) -> datetime | None:
-    notes = ctx.store.notes
-    if not ctx.settings.replies:
-        notes.drop(_SINCE)
-        return None
-    if notes.get(_SINCE) is None:
-        # Whole seconds, since some servers give no finer times.
-        notes.put(_SINCE, int(ctx.now().timestamp()))
-    return datetime.fromtimestamp(notes.get(_SINCE), UTC)
-
-
-def _poll(ctx: Context, network: str, since: datetime | None) -> None:
+def _poll(ctx: Context, network: str) -> None:
     store, budget = ctx.store, Budget(ctx, network)
     me = ctx.account(network)
     key = f"mentions:{me.id}"
     subjects_of = cache(lambda: Writer(ctx, []).composer().subjects)
     for _ in range(PAGES_PER_POLL):
         cursor = store.notes.get(key)
-        limit = budget.page_size(BILLED_PAGE_SIZE if budget.is_billed else PAGE_SIZE)
+        limit = budget.page_size(BILLED_PAGE_SIZE if budget.is_billed else PAGE_SIZE, budget.spare_reads())
         mentions, next_cursor = ctx.publisher(network).mentions(cursor, limit=limit)
         for mention in mentions:
-            is_recent = ctx.now() - mention.created_at < MENTION_MEMORY
-            if is_recent and mention.sender.id != me.id and not store.inbox.get(network, mention.ref):
-                _receive(ctx, network, mention, since, subjects_of)
+            if mention.sender.id != me.id and not store.inbox.get(network, mention.ref):
+                _receive(ctx, network, mention, subjects_of)
         # Only now, so that a crash repeats mentions and loses none.
         if next_cursor in (None, cursor):
             return
@@ -76,16 +61,13 @@ def _receive(
     ctx: Context,
     network: str,
     mention: Mention,
-    since: datetime | None,
     subjects_of: Callable[[], Callable[[str], list[str]]],
 ) -> None:
     sender, command = mention.sender, command_in(mention.text)
     is_welcome = not (sender.is_bot or mention.is_blocked or has_said_stop(ctx, sender.id))
     # Where every post is public, an answer to a protected account would be more visible than its mention.
     is_hidden = NETWORKS[network].visibility == "public" and mention.visibility != "public"
-    deserves_answer = bool(
-        is_welcome and not (command or is_hidden) and since and mention.created_at >= since
-    )
+    deserves_answer = is_welcome and not (command or is_hidden) and is_timely(ctx, mention.created_at)
     received = Received(
         network=network,
         ref=mention.ref,
@@ -136,8 +118,15 @@ def _set_withdrawn(ctx: Context, account_id: str, withdrawn: bool) -> None:
 
 
 def _obey_delete(ctx: Context, mention: Received) -> None:
-    """It waits in the inbox until the owner's account can be looked up."""
+    """It waits in the inbox until the owner's account can be looked up, and the post is known."""
+    # Read first, since the post job may be recording such a post at this moment.
+    is_any_in_doubt = any(
+        delivery.target == mention.network and delivery.state in ("unsure", "lapsed")
+        for delivery in ctx.store.deliveries.open()
+    )
     posts = [sent for sent in ctx.store.deliveries.at(mention.parent_ref) if sent.target == mention.network]
+    if is_any_in_doubt and not posts:
+        return
     source = ctx.store.sources.get(mention.sender)
     owners = (address for address in ctx.settings.owner if address.network == mention.network)
     is_allowed = posts and (

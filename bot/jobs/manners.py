@@ -1,7 +1,7 @@
 """When the bot holds its tongue: pauses, "stop", and the caps that end every conversation."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from bot.jobs.context import Context
@@ -19,6 +19,9 @@ _COMMANDS: dict[Command, str] = {
 }
 _COURTESIES = {"please", "pls", "plz", "thanks", "thank", "you", "bot", "ok", "okay", "hey", "hi", "just"}
 PAUSED = "paused"
+# Older mentions get no answer, so their records are not needed to spot repeats.
+MENTION_MEMORY = timedelta(days=30)
+_REPLIES_SINCE = "replies_since"
 
 
 def command_in(text: str) -> Command:
@@ -47,6 +50,21 @@ def set_stop(ctx: Context, account_id: str, stop: bool) -> None:
         ctx.store.notes.put(f"stop:{account_id}", True)
     else:
         ctx.store.notes.drop(f"stop:{account_id}")
+
+
+def note_whether_replying(ctx: Context) -> None:
+    if not ctx.settings.replies:
+        ctx.store.notes.drop(_REPLIES_SINCE)
+    elif ctx.store.notes.get(_REPLIES_SINCE) is None:
+        # Whole seconds, since some servers give no finer times.
+        ctx.store.notes.put(_REPLIES_SINCE, int(ctx.now().timestamp()))
+
+
+def is_timely(ctx: Context, created_at: datetime) -> bool:
+    """Whether a mention is recent, and came while replies were on."""
+    since = ctx.store.notes.get(_REPLIES_SINCE)
+    is_recent = ctx.now() - created_at < MENTION_MEMORY
+    return is_recent and since is not None and created_at >= datetime.fromtimestamp(since, UTC)
 
 
 def has_had_enough(ctx: Context, mention: Received) -> bool:

@@ -8,9 +8,10 @@ from bot.errors import PlatformError, Refused
 from bot.jobs import trouble
 from bot.jobs.budget import Budget
 from bot.jobs.context import Context
-from bot.jobs.forget import unlearn
+from bot.jobs.forget import unlearn_deleted
 from bot.jobs.intake import Intake
 from bot.models import Piece
+from bot.settings import NETWORKS
 from bot.store.originals import Stored
 from bot.store.sources import Source
 
@@ -36,16 +37,23 @@ class Findings:
 
 def confirm(ctx: Context, pieces: Sequence[Piece]) -> Findings:
     """Whether the originals behind a draft still stand as they were learned."""
-    numbers = list({piece.original for piece in pieces})
-    posts = ctx.store.originals.numbered(numbers).values()
-    findings = Findings(changed=len(posts) < len(numbers))
-    for source in ctx.store.sources.all():
+    posts = ctx.store.originals.numbered([piece.original for piece in pieces]).values()
+    findings = Findings(changed=not are_stored(ctx, pieces))
+    # The free checks come first, since any "no" saves paying for the rest.
+    for source in sorted(ctx.store.sources.all(), key=_is_billed):
         its_posts = [post for post in posts if post.source == source.number and post.ref]
-        if its_posts and source.address and not findings.changed:
+        if its_posts and source.address and findings.is_confirmed:
             _confirm_source(ctx, source, its_posts, findings)
-    if ctx.settings.keep_deleted:
-        return Findings(findings.changed)
+            if ctx.settings.keep_deleted:
+                findings = Findings(findings.changed)
+    # One may have been forgotten while the platform was answering.
+    findings.changed |= not are_stored(ctx, pieces)
     return findings
+
+
+def are_stored(ctx: Context, pieces: Sequence[Piece]) -> bool:
+    numbers = list({piece.original for piece in pieces})
+    return len(ctx.store.originals.numbered(numbers)) == len(numbers)
 
 
 def sweep(ctx: Context, source: Source, intake: Intake) -> None:
@@ -70,6 +78,10 @@ def sweep(ctx: Context, source: Source, intake: Intake) -> None:
             return
         if ctx.is_stopping():
             return
+
+
+def _is_billed(source: Source) -> bool:
+    return bool(source.address and NETWORKS[source.address.network].billed)
 
 
 def _confirm_source(ctx: Context, source: Source, posts: list[Stored], findings: Findings) -> None:
@@ -97,9 +109,7 @@ def _compare(ctx: Context, source: Source, posts: list[Stored], intake: Intake, 
     findings.doubtful |= {post.number for post in posts if post.ref not in current}
     gone = [post for post in posts if post.ref in current and current[post.ref] is None]
     if gone and not ctx.settings.keep_deleted:
-        with ctx.store.transaction():
-            unlearn(ctx, gone)
-            ctx.store.originals.bar([post.id for post in gone])
+        unlearn_deleted(ctx, gone)
         intake.tally.removed += len(gone)
         ctx.log.info("Unlearned %d deleted posts of %s.", len(gone), source.address)
         findings.changed = True

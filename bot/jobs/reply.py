@@ -2,19 +2,20 @@
 
 from datetime import datetime, timedelta
 
-from bot.jobs import outbox, trouble
+from bot.errors import MynahError
+from bot.jobs import courier, outbox, trouble
 from bot.jobs.audience import audiences
 from bot.jobs.context import Context
 from bot.jobs.listen import listen, networks
-from bot.jobs.manners import has_had_enough, is_paused, next_reply_at
+from bot.jobs.manners import has_had_enough, is_paused, is_timely, next_reply_at
 from bot.jobs.timetable import Timetable
-from bot.jobs.write import Writer
+from bot.jobs.write import Writer, record_draft
 from bot.store.deliveries import Delivery
 from bot.store.drafts import Draft
 from bot.store.inbox import Received
-from bot.text import fingerprint
 
 MAX_WAITING_DRAFTS = 20
+MAX_FAILURES_PER_ROUND = 10
 # With replies off only commands are expected, and a thousand bots may be polling one server.
 COMMANDS_ONLY_FACTOR = 5
 
@@ -37,35 +38,50 @@ def reply_once(ctx: Context) -> list[Delivery]:
         listen(ctx)
     is_silent = not ctx.settings.replies or is_paused(ctx) or Timetable(ctx.settings).quiet_until(ctx.now())
     with ctx.store.lock("outbox"):
-        sent = outbox.flush(ctx, sending=[] if is_silent else ["reply"])
+        sent = courier.flush(ctx, sending=[] if is_silent else ["reply"])
         if is_silent or sent or trouble.must_wait(ctx, "answer"):
             return sent
         draft = None
         with trouble.watch(ctx, "answer"):
             draft = _release_next(ctx)
-        return outbox.flush(ctx, sending=["reply"], fresh=draft) if draft else []
+        return courier.flush(ctx, sending=["reply"], fresh=draft) if draft else []
 
 
 def _release_next(ctx: Context) -> Draft | None:
-    store = ctx.store
     # One reply at a time to each network, so that an outage ends without a burst.
-    owed = (store.drafts.get(delivery.draft) for delivery in store.deliveries.open())
-    busy = {draft.envelope.target for draft in owed if draft and draft.kind == "reply" and draft.envelope}
-    for mention in store.inbox.waiting():
-        if mention.command or mention.network in busy:
+    busy = {delivery.target for delivery in outbox.owed(ctx, "reply")}
+    # By sender. A mention that cannot be answered, as when a long handle leaves no room, holds up no other.
+    failures: dict[str, MynahError] = {}
+    for mention in ctx.store.inbox.waiting():
+        if mention.command or mention.network in busy or mention.sender in failures:
             continue
-        draft = _draft_for(ctx, mention)
-        is_unwanted = mention.network not in ctx.settings.targets or (draft and draft.state == "rejected")
-        if is_unwanted or has_had_enough(ctx, mention):
-            with store.transaction():
-                store.inbox.set_state(mention, "ignored")
-                if draft and draft.state != "rejected":
-                    store.drafts.update(draft, state="discarded")
-        elif draft is None and ctx.settings.approval:
-            if len(store.drafts.unreleased()) < MAX_WAITING_DRAFTS:
-                _write(ctx, mention)
-        elif next_reply_at(ctx) <= ctx.now() and (released := _release(ctx, mention, draft)):
-            return released
+        try:
+            if released := _attend_to(ctx, mention):
+                return released
+        except MynahError as error:
+            failures[mention.sender] = error
+            if len(failures) == MAX_FAILURES_PER_ROUND:
+                break
+    if failures:
+        raise next(iter(failures.values()))
+    return None
+
+
+def _attend_to(ctx: Context, mention: Received) -> Draft | None:
+    """Its reply, if that has now been released."""
+    store = ctx.store
+    draft = _draft_for(ctx, mention)
+    is_unwanted = mention.network not in ctx.settings.targets or (draft and draft.state == "rejected")
+    if is_unwanted or not is_timely(ctx, mention.created_at) or has_had_enough(ctx, mention):
+        with store.transaction():
+            store.inbox.set_state(mention, "ignored")
+            if draft and draft.state != "rejected":
+                store.drafts.update(draft, state="discarded")
+    elif draft is None and ctx.settings.approval:
+        if len(store.drafts.unreleased()) < MAX_WAITING_DRAFTS:
+            _write(ctx, mention)
+    elif next_reply_at(ctx) <= ctx.now():
+        return _release(ctx, mention, draft)
     return None
 
 
@@ -102,12 +118,11 @@ def _write(ctx: Context, mention: Received) -> Draft:
             " ".join(mention.subjects), style=settings.style, order=settings.order, earlier=earlier
         )
     )
-    return ctx.store.drafts.add(
+    return record_draft(
+        ctx,
         "reply",
         "waiting" if settings.approval else "ready",
         composition,
-        fingerprint(composition.text),
-        ctx.now(),
         envelope=mention.envelope,
         thread=mention.thread,
     )

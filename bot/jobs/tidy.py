@@ -6,9 +6,7 @@ from bot.jobs import trouble
 from bot.jobs.context import Context
 from bot.jobs.forget import NEEDS_SCRUB
 from bot.jobs.learn import learn
-
-# Older mentions are ignored, so their records are not needed to spot repeats.
-MENTION_MEMORY = timedelta(days=30)
+from bot.jobs.manners import MENTION_MEMORY
 
 
 def run(ctx: Context) -> datetime:

@@ -71,6 +71,14 @@ class Timetable:
         slot = self.quiet_until(slot) or slot
         return Turn(slot, slot + min(self._every / 20, MAX_JITTER) * random.random())
 
+    def after_late_post(self, turn: Turn, now: datetime, random: Random) -> Turn:
+        """A post that goes out nearer to the next turn than to the last takes the next one's place."""
+        if not self._cron:
+            return turn if turn.at - now >= self._every / 2 else self.following(turn.slot, now, random)
+        coming = self._cron_slot(now)
+        is_near = coming - now < now - self._cron_slot(now + timedelta(seconds=1), reverse=True)
+        return self.following(turn.slot, coming if is_near else now, random)
+
     def is_too_late(self, turn: Turn, now: datetime) -> bool:
         """A missed cron post is made up, unless the next is nearer than the last one missed."""
         if not self._cron or now - turn.at < timedelta(minutes=1):

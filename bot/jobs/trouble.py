@@ -1,17 +1,21 @@
 """Remembers what is failing, so that jobs back off, say it once, and `status` can show it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from bot.errors import MynahError, NoSuchAccount, RateLimited, Refused, UsageError
+from bot.jobs.budget import reads_paid_for
 from bot.jobs.context import Context
 from bot.settings import NETWORKS
 from bot.store.agenda import CLOCK_SLACK
 
 FIRST_WAIT = timedelta(seconds=30)
 LONGEST_WAIT = timedelta(minutes=15)
+# For a billed platform that refuses, and for any try that has cost money.
+LONGEST_REFUSED_WAIT = timedelta(hours=4)
+LONGEST_BILLED_WAIT = timedelta(days=1)
 PREFIX = "trouble:"
 
 # It may pass by itself; the platform has named a time; it lasts until the owner acts.
@@ -57,30 +61,27 @@ def next_retry(ctx: Context, *activities: str) -> list[datetime]:
 @contextmanager
 def watch(ctx: Context, key: str) -> Iterator[None]:
     """Notes an expected error under the key and swallows it. Success clears the key."""
+    paid_for = reads_paid_for(ctx)
     try:
         yield
     except MynahError as error:
-        note(ctx, key, error)
+        note(ctx, key, error, was_billed=reads_paid_for(ctx) > paid_for)
     else:
         clear(ctx, key)
 
 
-def note(ctx: Context, key: str, error: MynahError) -> None:
+def note(ctx: Context, key: str, error: MynahError, *, was_billed: bool = False) -> None:
     now, known = ctx.now(), troubles(ctx)
     earlier = known.get(key)
     failures = earlier.failures + 1 if earlier else 1
     kind: Kind = "lasting" if isinstance(error, Refused | NoSuchAccount | UsageError) else "passing"
-    wait = min(FIRST_WAIT * 2 ** min(failures - 1, 10), LONGEST_WAIT)
-    if kind == "lasting":
-        # Where reading is billed, so are the checks before each try.
-        is_billed = any(NETWORKS[name].billed for name in key.split(":")[1:2] if name in NETWORKS)
-        wait = LONGEST_WAIT * (2 ** min(failures - 1, 4) if is_billed else 1)
-    retry_at = now + min(wait, _rhythm(ctx, key))
+    first_wait = LONGEST_WAIT if kind == "lasting" else FIRST_WAIT
+    retry_at = now + min(first_wait * 2 ** min(failures - 1, 12), _longest_wait(ctx, key, kind, was_billed))
     if isinstance(error, RateLimited):
         kind, retry_at = "limited", max(error.until, now + timedelta(seconds=1))
     message = ctx.redact(str(error))
     # By hand, the command reports what failed.
-    if not ctx.eager and all(trouble.message != message for trouble in known.values()):
+    if not ctx.eager and _is_news(message, earlier, known.values()):
         ctx.log.warning("%s", message)
     times = (earlier.since if earlier else now, now, retry_at)
     ctx.store.notes.put(PREFIX + key, [kind, message, failures, *(at.timestamp() for at in times)])
@@ -115,7 +116,20 @@ def _drop(ctx: Context, is_over: Callable[[Trouble], bool]) -> None:
             ctx.store.notes.drop(PREFIX + key)
 
 
-def _rhythm(ctx: Context, key: str) -> timedelta:
-    """A retry never waits longer than the activity's ordinary turn."""
-    is_harvest = key.startswith("harvest:")
-    return ctx.settings.harvest_every if is_harvest else ctx.settings.post_every
+def _is_news(message: str, earlier: Trouble | None, known: Iterable[Trouble]) -> bool:
+    # What follows the first sentence may be counts that differ at each try.
+    if earlier and earlier.message.partition(". ")[0] == message.partition(". ")[0]:
+        return False
+    return all(trouble.message != message for trouble in known)
+
+
+def _longest_wait(ctx: Context, key: str, kind: Kind, was_billed: bool) -> timedelta:
+    activity, _, subject = key.partition(":")
+    settings = ctx.settings
+    if was_billed:
+        # Quick retries would spend the month's reads in days. One try a turn costs what posting does.
+        return LONGEST_BILLED_WAIT if activity == "harvest" else min(LONGEST_BILLED_WAIT, settings.post_every)
+    network = NETWORKS.get(subject.partition(":")[0])
+    longest = LONGEST_REFUSED_WAIT if kind == "lasting" and network and network.billed else LONGEST_WAIT
+    # Half a turn, so that a target is tried again before the next post overtakes the one that it missed.
+    return min(longest, settings.harvest_every if activity == "harvest" else settings.post_every / 2)

@@ -11,7 +11,7 @@ from datetime import timedelta
 from bot.errors import Refused
 from bot.jobs.budget import SMALLEST_READ, Budget
 from bot.jobs.context import Context
-from bot.jobs.intake import Intake
+from bot.jobs.intake import Intake, hand_over, sources_holding
 from bot.models import Address, Page
 from bot.store.sources import Source
 
@@ -86,7 +86,7 @@ class Walk:
     def _fetch(self, gap: Gap, page_size: int) -> Page:
         # A small first page finds out cheaply whether an unnamed export is this account's.
         is_probe = gap.token is None and self._floor(gap) is None and self._unclaimed_exports()
-        limit = self._budget.page_size(SMALLEST_READ if is_probe else page_size)
+        limit = self._budget.page_size(SMALLEST_READ if is_probe else page_size, self._budget.harvest_reads())
         ref = self._source.profile_ref
         return self._reader.page(ref, newer_than=self._floor(gap), token=gap.token, limit=limit)
 
@@ -125,10 +125,7 @@ class Walk:
 
     def _claim_export(self, page: Page) -> None:
         """An export that holds one of this account's posts is this account's, whatever it called itself."""
-        store = self._ctx.store
-        holders = {post.source for post in store.originals.with_ids([p.id for p in page.posts]).values()}
+        holders = sources_holding(self._ctx, page.posts)
         for export in self._unclaimed_exports():
             if export.number in holders:
-                store.originals.move(export.number, self._source.number)
-                store.sources.update(export, export_newest="")
-                self._source = store.sources.update(self._source, export_newest=export.export_newest)
+                self._source = hand_over(self._ctx, export, self._source)

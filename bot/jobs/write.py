@@ -14,8 +14,8 @@ from bot.jobs.audience import Audience
 from bot.jobs.context import Context
 from bot.jobs.learn import learn
 from bot.models import Composition
-from bot.store.drafts import Draft
-from bot.text import WordList, load_blocklist, load_sensitive
+from bot.store.drafts import Draft, Envelope, Kind, State
+from bot.text import WordList, fingerprint, load_blocklist, load_sensitive
 
 # The note that holds the words which the owner has banned from the page.
 BANNED = "banned"
@@ -134,6 +134,26 @@ class Writer:
             return Verdict("never", "an original was deleted or edited")
         return (
             Verdict("fine") if findings.is_confirmed else Verdict("later", "its originals cannot be checked")
+        )
+
+
+def record_draft(
+    ctx: Context,
+    kind: Kind,
+    state: State,
+    composition: Composition,
+    *,
+    envelope: Envelope | None = None,
+    thread: str = "",
+    approved: bool = False,
+) -> Draft:
+    """Forgetting wipes only the drafts that exist, so one that comes after it must not be stored."""
+    with ctx.store.transaction():
+        if not recheck.are_stored(ctx, composition.pieces):
+            raise NothingToSay("An original of the post has just been forgotten, so it is not used.")
+        digest = fingerprint(composition.text)
+        return ctx.store.drafts.add(
+            kind, state, composition, digest, ctx.now(), envelope=envelope, thread=thread, approved=approved
         )
 
 

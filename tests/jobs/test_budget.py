@@ -78,3 +78,40 @@ def test_a_preview_of_an_account_is_counted_and_stores_nothing(rig, x):
     scratch = learning.borrow(rig.settings, ["x:alice"], learning.ImportOptions(), limit=30)
     assert len(list(learning.export(scratch))) == 30
     assert (rig.status().billed["x"].reads, rig.texts()) == (32, [])
+
+
+def test_a_target_that_lets_the_bot_in_but_takes_no_post_does_not_use_up_the_reads(rig, x, mastodon):
+    rig.connect(x, corpus.posts(100), harvest_every="1w")
+    rig.configure(mastodon, targets="mastodon", mentions_every="1w")
+    mastodon.fail_next(Reply({"error": "outside the authorized scopes"}, 403), on="POST", times=100)
+    rig.start()
+    rig.run_for("8h")
+    assert len([request for request in x.requests if request.path == "/2/tweets"]) <= 6
+
+
+def test_a_source_that_is_refused_after_its_profile_was_paid_for_is_asked_ever_more_rarely(rig, x):
+    rig.import_posts(corpus.posts(100))
+    rig.configure(x, sources=x.source("bot"), targets="x", post_every="1w")
+    rig.start()
+    rig.run_for("1d")
+    assert "own account" in rig.status().sources[-1].problem
+    assert rig.status().billed["x"].reads <= 20
+
+
+def test_originals_are_not_paid_for_while_another_of_the_drafts_cannot_be_checked(rig, x, mastodon):
+    rig.connect(x, ["my old kettle sings at dawn every day"], targets="console")
+    mastodon.add_post("carol", "the grey heron sings at dusk near home")
+    rig.configure(sources=f"{x.source('alice')},{mastodon.source('carol')}")
+    rig.harvest()
+    before = rig.status().billed["x"].reads
+    mastodon.fail_randomly(1, faults=[Fault.SERVER_ERROR])
+    assert posting.post_now(rig.bot()).problems
+    assert rig.status().billed["x"].reads == before
+
+
+def test_a_long_first_harvest_leaves_reads_for_mentions(rig, x):
+    rig.connect(x, corpus.posts(400), x_monthly_reads=400, post_every="1w", replies="true")
+    rig.start()
+    mention = x.mention("pat", "kettle")
+    rig.run_for("20m")
+    assert x.published()[-1].parent is mention

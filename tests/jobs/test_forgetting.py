@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -186,3 +187,50 @@ def test_an_index_that_is_ahead_of_a_restored_backup_is_rebuilt(rig):
     shutil.copy(rig.folder / "backup", database)
     rig.import_posts(["we spill tea"])
     assert writing.following(rig.bot(), "we", 1) == {"like": 0.5, "spill": 0.5}
+
+
+def test_a_post_that_is_forgotten_while_it_is_being_checked_is_neither_published_nor_kept(rig, mastodon):
+    rig.connect(mastodon, corpus.posts(100))
+    rig.harvest()
+    bot, forgotten = rig.bot(), []
+    reader = bot.reader(mastodon.address("alice"))
+    look_up = reader.look_up
+
+    def forget_meanwhile(profile_ref, refs):
+        if not forgotten:
+            forgotten.extend(learning.posts_named(rig.bot(), refs[0]))
+            learning.forget(rig.bot(), forgotten)
+        return look_up(profile_ref, refs)
+
+    reader.look_up = forget_meanwhile
+    assert posting.post_now(bot).sent
+    [word] = corpus.markers_in(forgotten[0].text)
+    assert word not in used_markers(mastodon)
+    assert word.encode() not in rig.on_disk()
+
+
+def test_a_post_that_is_forgotten_while_the_owner_decides_is_neither_published_nor_kept(rig):
+    rig.import_posts(corpus.posts(100))
+    chosen = next(writing.generate(rig.bot(), 1))
+    original = learning.post_numbered(rig.bot(), chosen.pieces[0].original)
+    learning.forget(rig.bot(), [original])
+    with pytest.raises(MynahError, match="forgotten"):
+        posting.post_now(rig.bot(), chosen)
+    learning.scrub(rig.bot(), however_long=True)
+    assert original.text[:7].encode() not in rig.on_disk()
+
+
+def test_an_account_that_was_emptied_is_not_raced_through_and_its_export_can_be_kept(rig, mastodon):
+    posts = rig.connect(mastodon, corpus.posts(100), targets="console")
+    rig.harvest()
+    rig.harvest()
+    export = rig.folder / "posts.jsonl"
+    export.write_text("\n".join(map(json.dumps, learning.export(rig.bot()))))
+    for post in posts:
+        mastodon.delete_post(post)
+    rig.start()
+    assert 50 < rig.status().posts < 100
+    assert not learning.import_exports(rig.bot(), [export], learning.ImportOptions()).added
+    rig.configure(keep_deleted="true")
+    learning.import_exports(rig.bot(), [export], learning.ImportOptions())
+    assert rig.status().posts == 100

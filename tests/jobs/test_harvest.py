@@ -204,3 +204,41 @@ def test_a_name_that_passes_to_a_stranger_is_not_harvested(rig, mastodon):
 def test_no_source_names_the_setting(rig):
     with pytest.raises(UsageError, match="MYNAH_SOURCES"):
         rig.harvest()
+
+
+def test_a_nameless_export_imported_after_the_harvest_belongs_to_the_account(rig, x):
+    posts = rig.connect(x, corpus.posts(60))
+    for post in posts[:40]:
+        x.delete_post(post)
+    rig.harvest()
+    learning.import_exports(rig.bot(), [x_archive(rig.folder / "archive", posts)], learning.ImportOptions())
+    x.accounts["alice"].bio = "#nobot"
+    rig.clock.skip("1d")
+    rig.harvest()
+    assert rig.texts() == []
+
+
+def test_an_import_and_a_harvest_that_overlap_count_each_post_once(rig, x):
+    posts = rig.connect(x, [f"we like {word}" for word in "abcdefgh"])
+    for post in posts[:3]:
+        x.delete_post(post)
+    rig.harvest()
+    archive = x_archive(rig.folder / "archive", posts[:5], x.accounts["alice"])
+    assert learning.import_exports(rig.bot(), [archive], learning.ImportOptions()).added == 3
+    assert writing.following(rig.bot(), "we like") == dict.fromkeys("abcdefgh", 1 / 8)
+
+
+def test_a_history_that_breaks_off_is_kept_so_far_and_reported(rig, mastodon):
+    rig.connect(mastodon, corpus.posts(200))
+    learning.harvest(
+        rig.bot(), lambda _, tally: tally.read == 80 and mastodon.fail_next(Fault.EMPTY_PAGE, on=LISTING)
+    )
+    assert rig.status().posts == 80
+    assert "80 of 200" in rig.status().sources[0].problem
+
+
+def test_an_empty_database_file_is_a_new_one(rig, mastodon):
+    rig.connect(mastodon, corpus.posts(3))
+    rig.settings.data_dir.mkdir()
+    (rig.settings.data_dir / "mynah.db").touch()
+    assert rig.harvest()[0][0].added == 3

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.app import posting, tracing
+from bot.app import learning, posting, tracing
 from bot.errors import MynahError
 from bot.jobs import run_if_due
 from bot.platforms import transport
@@ -240,3 +240,132 @@ def test_credit_notifies_when_asked_to(rig, network):
     rig.connect(network, corpus.posts(100), credit="true", credit_notify="true")
     rig.start()
     assert "@alice" in network.published()[1].text
+
+
+def test_a_timeline_that_stays_unreadable_does_not_silence_the_bot(rig, mastodon):
+    ready(rig, mastodon)
+    mastodon.fail_next(Fault.DROP_AFTER, on=SEND)
+    mastodon.fail_next(Fault.SERVER_ERROR, on=LOOK, times=100)
+    rig.start()
+    rig.clock.skip("49h")
+    rig.run_for("20m")
+    assert len(set(texts(mastodon))) == len(texts(mastodon)) == 2
+
+
+def test_an_approved_post_outlasts_days_of_outage_but_does_not_block_the_rest_for_ever(rig, mastodon):
+    ready(rig, mastodon, approval="true")
+    rig.start()
+    first, second, _ = (trace.draft for trace in posting.waiting_drafts(rig.bot()))
+    posting.approve(rig.bot(), first.id)
+    posting.approve(rig.bot(), second.id)
+    mastodon.fail_next(Fault.SERVER_ERROR, on=SEND, times=3)
+    for days in ("1d", "3d", "3d", "2d"):
+        assert not texts(mastodon)
+        rig.clock.skip(days)
+        rig.run_for("1s")
+    assert texts(mastodon) == [second.text]
+
+
+def test_a_target_that_comes_back_at_a_turn_gets_one_post(rig, mastodon, x):
+    ready(rig, mastodon, x)
+    x.fail_next(Fault.SERVER_ERROR, on=SEND)
+    rig.start()
+    rig.clock.skip("5h")
+    rig.start()
+    assert texts(x) == texts(mastodon)[1:]
+
+
+def test_an_approved_post_still_reaches_a_target_that_comes_back_at_an_empty_turn(rig, mastodon, x):
+    ready(rig, mastodon, x, approval="true")
+    rig.start()
+    posting.approve(rig.bot(), posting.waiting_drafts(rig.bot())[0].draft.id)
+    x.fail_next(Fault.SERVER_ERROR, on=SEND)
+    posting.post_now(rig.bot())
+    rig.clock.skip("5h")
+    rig.start()
+    assert len(texts(x)) == len(texts(mastodon)) == 1
+
+
+@pytest.mark.parametrize("away", ["1259m", "21h"])
+def test_a_late_post_takes_the_place_of_a_cron_post_that_is_near(rig, mastodon, away):
+    ready(rig, mastodon, post_cron="0 9 * * *", post_every=None)
+    mastodon.fail_next(Fault.SERVER_ERROR, on=SEND)
+    rig.start()
+    rig.clock.skip(away)
+    rig.run_for("1h")
+    assert len(texts(mastodon)) == 1
+    rig.run_for("1d")
+    assert len(texts(mastodon)) == 2
+
+
+def test_a_post_that_waits_follows_a_change_of_visibility_and_warning(rig, mastodon):
+    ready(rig, mastodon, visibility="public")
+    mastodon.fail_next(Fault.DROP_BEFORE, on=SEND)
+    rig.start()
+    rig.configure(visibility="private", content_warning="bot post")
+    rig.start()
+    assert [(post.visibility, post.warning) for post in mastodon.published()] == [("private", "bot post")]
+
+
+def send_unsure(rig, fake):
+    fake.fail_next(Fault.DROP_AFTER, on=SEND)
+    fake.fail_next(Fault.SERVER_ERROR, on=LOOK)
+    rig.start()
+    return tracing.recent(rig.bot(), 1)[0]
+
+
+def test_an_unsure_post_can_be_taken_down_after_its_target_was_removed(rig, mastodon):
+    ready(rig, mastodon)
+    trace = send_unsure(rig, mastodon)
+    rig.configure(targets="console")
+    rig.start()
+    assert (len(texts(mastodon)), posting.take_down(rig.bot(), trace.draft)) == (1, [])
+    assert not texts(mastodon)
+
+
+def test_a_take_down_that_cannot_find_a_forgotten_post_says_so(rig, mastodon):
+    ready(rig, mastodon)
+    trace = send_unsure(rig, mastodon)
+    learning.forget(rig.bot(), learning.posts_named(rig.bot(), trace.originals[0].id))
+    [problem] = posting.take_down(rig.bot(), trace.draft)
+    assert "not known" in problem
+    assert len(texts(mastodon)) == 1
+
+
+def test_a_post_by_hand_sends_the_approved_draft_when_no_more_can_be_written(rig, mastodon):
+    rig.import_posts(["my old kettle sings at dawn every day", "the grey heron sings at dusk near home"])
+    rig.configure(mastodon, targets="mastodon", approval="true")
+    rig.start()
+    draft = posting.waiting_drafts(rig.bot())[0].draft
+    posting.approve(rig.bot(), draft.id)
+    assert posting.post_now(rig.bot()).problems == []
+    assert texts(mastodon) == [draft.text]
+
+
+def test_status_shows_a_target_that_turns_posts_down_while_another_takes_them(rig, mastodon, x):
+    ready(rig, mastodon, x)
+    mastodon.fail_next(Reply({"error": "Validation failed"}, 422), on=SEND)
+    rig.start()
+    assert "Validation failed" in rig.status().problems[0]
+
+
+def test_credit_does_not_notify_a_source_that_said_stop(rig, mastodon):
+    rig.connect(mastodon, corpus.posts(100), credit="true", credit_notify="true")
+    rig.harvest()
+    mastodon.mention("alice", "stop")
+    posting.reply_now(rig.bot())
+    posting.post_now(rig.bot())
+    assert "@" not in texts(mastodon)[1]
+
+
+def test_a_credit_that_waits_does_not_name_a_source_that_has_withdrawn(rig, mastodon):
+    rig.connect(mastodon, corpus.posts(100))
+    rig.configure(credit="true")
+    rig.harvest()
+    mastodon.fail_next(Fault.DROP_AFTER, on=SEND)
+    mastodon.fail_next(Fault.DROP_BEFORE, on=SEND)
+    posting.post_now(rig.bot())
+    mastodon.mention("alice", "forget me")
+    posting.reply_now(rig.bot())
+    rig.start()
+    assert len(texts(mastodon)) == 1

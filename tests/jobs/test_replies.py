@@ -225,3 +225,85 @@ def test_replies_wait_for_approval_too(rig, mastodon):
     rig.run_for("30m")
     assert [post.parent for post in mastodon.published()] == [first]
     assert rig.status().mentions_waiting == 0
+
+
+def test_a_mention_that_no_reply_fits_holds_up_no_other(rig, mastodon):
+    mastodon.max_characters = 120
+    start(rig, mastodon)
+    mastodon.mention("long" * 29, "kettle")
+    rig.clock.skip("1s")
+    mention = mastodon.mention("pat", "kettle")
+    rig.run_for("140s")
+    assert [reply.parent for reply in replies(mastodon)] == [mention]
+
+
+def test_a_reply_that_the_server_keeps_choking_on_makes_way_for_the_next(rig, mastodon):
+    start(rig, mastodon)
+    _, mention = (mastodon.mention(name, "kettle") for name in ("pat", "sam"))
+    mastodon.fail_next(Fault.SERVER_ERROR, on=SEND, times=2)
+    for away in ("1h", "47h", "2h"):
+        rig.clock.skip(away)
+        rig.run_for("1s")
+    rig.run_for("5m")
+    assert [reply.parent for reply in replies(mastodon)] == [mention]
+
+
+@pytest.mark.parametrize("fault", [Fault.DROP_BEFORE, Fault.DROP_AFTER])
+def test_a_mention_is_answered_once_across_days_of_outage(rig, mastodon, fault):
+    start(rig, mastodon)
+    mention = mastodon.mention("pat", "kettle")
+    mastodon.fail_next(fault, on=SEND)
+    mastodon.fail_next(Fault.SERVER_ERROR, on="GET .*verify_credentials", times=50)
+    for away in ("1h", "3d", "2d"):
+        rig.clock.skip(away)
+        rig.run_for("1s")
+    mastodon.heal()
+    rig.run_for("20m")
+    assert [reply.parent for reply in replies(mastodon)] == [mention]
+
+
+def test_the_gap_counts_from_when_a_late_reply_went_out(rig, mastodon):
+    start(rig, mastodon, reply_gap="20m")
+    for name in ("pat", "sam"):
+        mastodon.mention(name, "kettle")
+    mastodon.fail_next(Fault.SERVER_ERROR, on=SEND)
+    posting.reply_now(rig.bot())
+    rig.clock.skip("1h")
+    rig.run_for("25m")
+    first, second = replies(mastodon)
+    assert second.created_at - first.created_at >= timedelta(minutes=20)
+
+
+@pytest.mark.parametrize(("away", "replies_meanwhile"), [("31d", "true"), ("1d", "false")])
+def test_a_mention_that_has_waited_too_long_gets_no_answer(rig, mastodon, away, replies_meanwhile):
+    start(rig, mastodon)
+    posting.set_paused(rig.bot(), True)
+    mastodon.mention("pat", "kettle")
+    rig.run_for("3m")
+    rig.configure(replies=replies_meanwhile)
+    rig.start()
+    rig.clock.skip(away)
+    rig.configure(replies="true")
+    posting.set_paused(rig.bot(), False)
+    rig.start()
+    assert (replies(mastodon), rig.status().mentions_waiting) == ([], 0)
+
+
+def test_a_command_is_obeyed_however_long_the_bot_was_away(rig, mastodon):
+    start(rig, mastodon)
+    mastodon.mention("alice", "forget me")
+    rig.clock.skip("40d")
+    posting.reply_now(rig.bot())
+    assert rig.status().posts == 0
+
+
+def test_delete_waits_for_a_post_that_is_not_known_to_be_up(rig, mastodon):
+    start(rig, mastodon)
+    mastodon.fail_next(Fault.DROP_AFTER, on=SEND)
+    mastodon.fail_next(Fault.SERVER_ERROR, on="GET .*verify_credentials")
+    posting.post_now(rig.bot())
+    earlier, unsure = mastodon.published()
+    mastodon.mention("alice", "delete", parent=unsure)
+    posting.reply_now(rig.bot())
+    rig.run_for("5m")
+    assert mastodon.published() == [earlier]

@@ -178,3 +178,11 @@ def test_with_nothing_to_say_the_bot_explains_and_then_recovers(rig, mastodon):
     mastodon.add_posts("alice", corpus.posts(100))
     rig.run_for("1h")
     assert (len(mastodon.published()), rig.status().can_post) == (1, True)
+
+
+def test_a_bot_with_no_settings_says_that_it_is_a_dry_run_and_why_it_is_silent(rig, caplog):
+    caplog.set_level(logging.INFO, "mynah")
+    rig.start()
+    assert "Dry run" in caplog.messages[0]
+    assert "MYNAH_SOURCES" in rig.status().why_not_posting[0]
+    assert rig.status().runs["post"].next > rig.clock.now()
