@@ -44,8 +44,8 @@ def fill(fleet: Fleet) -> None:
         learn(bot)
 
 
-def peak_memory(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+def memory(pid: int, kind: str) -> float:
+    return int(re.findall(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def measure(here: Deployment, server: FakeMastodon, bots: int, seconds: int) -> None:
@@ -63,14 +63,14 @@ def measure(here: Deployment, server: FakeMastodon, bots: int, seconds: int) -> 
         give_up = start + timedelta(seconds=seconds + 120)
         while len(server.published()) < bots and datetime.now(UTC) < give_up:
             time.sleep(1)
-        memory = peak_memory(process.pid)
+        peak = memory(process.pid, "VmHWM")
     delays = sorted(
         (server.posts[delivery.ref].created_at - at).total_seconds()
         for name, at in due.items()
         for delivery in fleet.open(name).store.deliveries.of([1])
         if delivery.ref
     )
-    print(f"{bots:,} bots, {len(delays):,} posts in {seconds} s; peak memory {memory:.0f} MB")
+    print(f"{bots:,} bots, {len(delays):,} posts in {seconds} s; peak memory {peak:.0f} MB")
     print(f"Within 5 s of their time: {sum(delay <= 5 for delay in delays) / bots:.1%}")
     print(f"Delay: median {delays[len(delays) // 2]:.2f} s, 99% {delays[len(delays) * 99 // 100]:.2f} s")
 

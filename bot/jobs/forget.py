@@ -18,6 +18,7 @@ def unlearn(ctx: Context, posts: Sequence[Stored]) -> None:
     with ctx.store.transaction():
         ctx.store.originals.remove(posts)
         ctx.store.drafts.erase_made_from([post.number for post in posts])
+        ctx.store.inbox.erase_subjects()
         ctx.store.notes.put(NEEDS_SCRUB, ctx.now().timestamp())
         ctx.store.agenda.wake(["tidy", "post"], ctx.now())
 

@@ -53,6 +53,10 @@ class Inbox:
     def answered_in(self, thread: str) -> list[Received]:
         return self._read(mentions.c.thread == thread, mentions.c.state == "answered")
 
+    def erase_subjects(self) -> None:
+        """Of the mentions that have been dealt with, since they may be words of a forgotten post."""
+        self._scope.update(mentions, mentions.c.state != "waiting", subjects=[])
+
     def prune(self, before: datetime) -> None:
         self._scope.delete(mentions, mentions.c.created_at < before)
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.app import posting
+from bot.app import learning, posting
 from bot.jobs.audience import REPLY_WARNING
 from bot.jobs.manners import command_in
 from tests import corpus
@@ -190,6 +190,16 @@ def test_delete_is_obeyed_from_the_owner_and_sources_only(rig, network, sender, 
     network.mention(sender, "delete", parent=network.published()[0])
     rig.run_for("15m")
     assert len(network.published()) == left
+
+
+def test_a_forgotten_word_does_not_linger_as_a_subject(rig, mastodon):
+    start(rig, mastodon)
+    word = f"{corpus.marker(7)}x"
+    mastodon.mention("pat", word)
+    rig.run_for("5m")
+    learning.forget(rig.bot(), learning.posts_matching(rig.bot(), word))
+    rig.run_for("10m")
+    assert word.encode() not in rig.on_disk()
 
 
 def test_a_blocklisted_subject_is_not_taken_up(rig, mastodon):
