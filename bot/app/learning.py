@@ -105,9 +105,10 @@ def file_or_account(text: str) -> Path | Address:
 def export(bot: Bot) -> Iterator[dict[str, str]]:
     source_ids = {source.number: source.id for source in bot.store.sources.all()}
     for post in bot.store.originals.all():
-        extras = {"ref": post.ref, "url": post.url, "visibility": "unlisted" if post.unlisted else ""}
-        core = {"id": post.id, "source": source_ids.get(post.source, ""), "text": post.text}
-        yield core | {key: value for key, value in extras.items() if value}
+        row = {"id": post.id, "source": source_ids.get(post.source, ""), "text": post.text}
+        if post.ref or post.url or post.unlisted:
+            row |= {"ref": post.ref, "url": post.url, "visibility": "unlisted" if post.unlisted else "public"}
+        yield row
 
 
 def posts_named(bot: Bot, name: str) -> list[Stored]:

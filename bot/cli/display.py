@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 import sys
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 SEAM = "│"
+_encode_json = json.JSONEncoder(
+    ensure_ascii=False, default=lambda at: at.isoformat(timespec="seconds")
+).encode
 
 
 def say(text: str) -> None:
@@ -29,15 +32,11 @@ def say(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    import json
-
-    line = json.dumps(value, ensure_ascii=False, default=_json_time)
+    line = _encode_json(value)
     # JSON leaves these bare, but terminals obey some and readers of lines split at others.
-    print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line))
-
-
-def _json_time(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds")
+    if not line.isascii():
+        line = re.sub("[\x80-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line)
+    sys.stdout.write(line + "\n")
 
 
 def counted(count: int, noun: str) -> str:

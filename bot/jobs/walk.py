@@ -125,7 +125,6 @@ class Walk:
 
     def _claim_export(self, page: Page) -> None:
         """An export that holds one of this account's posts is this account's, whatever it called itself."""
-        holders = sources_holding(self._ctx, page.posts)
         for export in self._unclaimed_exports():
-            if export.number in holders:
+            if export.number in sources_holding(self._ctx, page.posts):
                 self._source = hand_over(self._ctx, export, self._source)

@@ -48,7 +48,9 @@ def scratch_database() -> Database:
     """Lives in memory, and is gone with the process."""
     engine = create_engine("sqlite://", poolclass=StaticPool, connect_args={"check_same_thread": False})
     tables.metadata.create_all(engine)
-    return Database(engine, None)
+    database = Database(engine, None)
+    _fix_statistics(database)
+    return database
 
 
 def _open(url: str, data_dir: Path) -> Database:
@@ -64,6 +66,7 @@ def _open(url: str, data_dir: Path) -> Database:
         from bot.store.migrations import upgrade
 
         upgrade(database)
+        _fix_statistics(database)
     return database
 
 
@@ -78,6 +81,26 @@ def _create(database: Database) -> None:
                 tables.metadata.create_all(connection, checkfirst=False)
                 connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
                 connection.execute(text("INSERT INTO alembic_version VALUES (:now)"), {"now": tables.FORMAT})
+                _fix_statistics(database)
+
+
+def _fix_statistics(database: Database) -> None:
+    """Without statistics, SQLite takes a bot to have ten rows and reads them all rather than use an index."""
+    if not database.is_sqlite:
+        return
+    rows = [
+        # The rows in all, and those that share each longer start of the key.
+        (table.name, name, " ".join(["1000000", "100000", *["1"] * (len(columns) - 1)]))
+        for table in tables.metadata.tables.values()
+        for name, columns in [(table.name, table.primary_key), *((i.name, i.columns) for i in table.indexes)]
+        if "bot" in table.c
+    ]
+    with database.transaction() as connection:
+        connection.exec_driver_sql("ANALYZE")
+        connection.exec_driver_sql("DELETE FROM sqlite_stat1")
+        connection.exec_driver_sql("INSERT INTO sqlite_stat1 VALUES (?, ?, ?)", rows)
+        # Makes this connection read them.
+        connection.exec_driver_sql("ANALYZE sqlite_master")
 
 
 def _sqlite_engine(path: Path) -> Engine:

@@ -4,6 +4,7 @@ import stat
 import time
 
 import pytest
+from sqlalchemy import text
 
 from bot.errors import MynahError
 from bot.store import Store
@@ -64,6 +65,13 @@ def test_removed_text_leaves_the_disk(tmp_path):
     assert is_on_disk()
     assert store.database.scrub(time.time(), at_once=True)
     assert not is_on_disk()
+
+
+@pytest.mark.parametrize("column", ["originals.id", "pieces.original", "drafts.state", "deliveries.state"])
+def test_a_search_for_many_values_uses_its_index(tmp_path, column):
+    search = f"SELECT * FROM {column.partition('.')[0]} WHERE bot = 1 AND {column} IN {tuple(range(40))}"
+    [plan] = open_database("", tmp_path).rows(text(f"EXPLAIN QUERY PLAN {search}"))
+    assert "_by_" in plan.detail
 
 
 def test_a_damaged_file_is_explained_and_left_alone(tmp_path):
