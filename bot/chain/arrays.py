@@ -25,12 +25,10 @@ def mix(values: Array) -> Array:
     return mixed
 
 
-def hash_texts(texts: Sequence[str]) -> Array:
-    """A 64-bit hash of each text, the same in every process. That of the empty text is zero."""
+def letters_of(texts: Sequence[str]) -> "Rows":
+    """A row of code points for each text."""
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-    letters = Rows.of_lengths(points, np.fromiter(map(len, texts), np.int64, len(texts)))
-    placed = (letters.columns() + 1).astype(np.uint64) << 32 | points
-    return Rows(mix(placed), letters.bounds).sums()
+    return Rows.of_lengths(points, np.fromiter(map(len, texts), np.int64, len(texts)))
 
 
 def spread(starts: Array, lengths: Array) -> Array:
@@ -113,6 +111,17 @@ class Rows:
         totals = self.values.cumsum()
         at_bounds = np.concatenate([np.zeros(1, totals.dtype), totals])[self.bounds]
         return np.diff(at_bounds)
+
+    def hashes(self) -> Array:
+        """A 64-bit hash of each row, the same in every process. That of an empty row is zero."""
+        placed = (self.columns() + 1).view(np.uint64) << 32
+        placed += self.values
+        return Rows(mix(placed), self.bounds).sums()
+
+    def edges(self) -> tuple[Array, Array]:
+        """The first and the last value of each row, or zero."""
+        padded, is_filled = np.append(self.values, self.values.dtype.type(0)), self.lengths() > 0
+        return padded[self.bounds[:-1]] * is_filled, padded[self.bounds[1:] - 1] * is_filled
 
     def take(self, rows: Array) -> "Rows":
         starts = self.bounds[rows]

@@ -1,15 +1,14 @@
 """Turns posts into arrays of token numbers, with a vocabulary of their own."""
 
 import zlib
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import numpy as np
 
-from bot.chain.arrays import PLACE_BITS, Array, Rows, hash_texts
+from bot.chain.arrays import PLACE_BITS, Array, Rows, letters_of
 from bot.errors import DamagedIndex
 from bot.models import Original
 from bot.text import has_unspaced_script, key, prepare, words
@@ -30,22 +29,18 @@ Table = dict[str, Array]
 
 def hash_keys(tokens: Sequence[str]) -> Array:
     """What the chain knows these tokens by."""
-    return hash_texts([key(token) for token in tokens])
+    return letters_of(list(map(key, tokens))).hashes()
 
 
-def hash_words(texts: Sequence[Sequence[str]]) -> Rows:
-    """A row of hashes for each list of words. Odd ones are numbers, which templates vary."""
-    flat = [word for text in texts for word in text]
-    is_number = np.fromiter((word[0].isdigit() for word in flat), bool, len(flat))
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return Rows.of_lengths(hash_texts(flat) & ~np.uint64(1) | is_number, lengths)
+def hash_words(texts: Iterable[str]) -> Rows:
+    """For each text, a row with the hash of each word."""
+    letters, lengths = _split_words(texts)
+    return Rows.of_lengths(_word_hashes(letters), lengths)
 
 
-def hash_terms(token_words: Sequence[Sequence[str]]) -> Array:
-    """One hash for all the words of each token: its term. Punctuation has none, and gets zero."""
-    joined = [" ".join(parts) for parts in token_words]
-    terms = hash_words([[term] if term else [] for term in joined])
-    return terms.sums()
+def terms_of(token_words: Rows) -> Array:
+    """One hash for all the words of each token: its term. A lone word is its own; punctuation gets zero."""
+    return np.where(token_words.lengths() == 1, token_words.edges()[0], token_words.hashes())
 
 
 @dataclass(frozen=True)
@@ -79,7 +74,7 @@ class Batch:
         result = []
         for row, (number, checksum) in enumerate(zip(numbers, checksums, strict=True)):
             post = spelled[bounds[row] : bounds[row + 1]]
-            if _checksum(number, post) != checksum:
+            if zlib.crc32(post, number) != checksum:
                 raise DamagedIndex("A post in the index does not match its checksum.")
             result.append(post.decode(errors="surrogatepass").split(_SEPARATOR)[:-2])
         return result
@@ -116,68 +111,81 @@ def merge(parts: Sequence[tuple[Batch, Array]]) -> Batch:
 def _encode_until_full(stream: Iterator[Original]) -> Batch:
     rows: defaultdict[str, int] = defaultdict(count().__next__)
     tokens: list[int] = []
-    lengths, checksums = array("q"), array("I")
-    numbers, sources, unlisted = array("q"), array("q"), array("B")
-    reasons: list[str] = []
+    tables = [_list_posts([], [], [])]
     while len(tokens) < FULL and (originals := list(islice(stream, _POSTS_AT_ONCE))):
         prepared = prepare([original.text for original in originals])
-        versions = [
-            (original, post.tokens, post.left_out) for original, post in zip(originals, prepared, strict=True)
-        ]
-        versions += [
-            (original, [*post.uncut], UNCUT)
-            for original, post in zip(originals, prepared, strict=True)
-            if post.uncut
-        ]
-        for (number, _, source, is_unlisted), post, reason in versions:
+        cut = [row for row, post in enumerate(prepared) if post.uncut]
+        posts = [post.tokens for post in prepared] + [list(prepared[row].uncut) for row in cut]
+        for post in posts:
             post.append("")
-            tokens += map(rows.__getitem__, post)
-            lengths.append(len(post))
-            checksums.append(_checksum(number, _spell(post)))
-            numbers.append(number)
-            sources.append(source)
-            unlisted.append(is_unlisted)
-            reasons.append(reason)
+        tokens += map(rows.__getitem__, chain.from_iterable(posts))
+        reasons = [post.left_out for post in prepared] + [UNCUT] * len(cut)
+        tables.append(_list_posts(originals + [originals[row] for row in cut], posts, reasons))
 
+    columns = _stack(tables)
+    encoded = Rows.of_lengths(np.fromiter(tokens, np.int32, len(tokens)), columns.pop("tokens"))
+    del tokens
     vocabulary, spellings, token_words = _describe(list(rows))
-    posts = Rows.of_lengths(np.array(tokens, np.int32), np.array(lengths, np.int64))
     is_unspaced = np.fromiter(map(has_unspaced_script, rows), bool, len(rows))
-    left_out = np.array(reasons, "S")
-    columns = {
-        "number": np.array(numbers, np.int64),
-        "source": np.array(sources, np.int64),
-        "unlisted": np.array(unlisted, bool),
-        "left_out": left_out,
-        "uncut": left_out == UNCUT.encode(),
-        "remixable": left_out == b"",
-        "size": Rows(token_words.lengths()[posts.values], posts.bounds).sums().astype(np.int32),
-        "unspaced": Rows(is_unspaced[posts.values], posts.bounds).sums() > 0,
-        "checksum": np.array(checksums, np.uint32),
+    columns |= {
+        "uncut": columns["left_out"] == UNCUT.encode(),
+        "remixable": columns["left_out"] == b"",
+        "size": Rows(token_words.lengths()[encoded.values], encoded.bounds).sums().astype(np.int32),
+        "unspaced": Rows(is_unspaced[encoded.values], encoded.bounds).sums() > 0,
     }
-    return Batch(columns, posts, vocabulary, spellings, token_words)
+    return Batch(columns, encoded, vocabulary, spellings, token_words)
+
+
+def _list_posts(originals: list[Original], posts: list[list[str]], reasons: list[str]) -> Table:
+    numbers = [original.number for original in originals]
+    return {
+        "number": np.array(numbers, np.int64),
+        "source": np.array([original.source for original in originals], np.int64),
+        "unlisted": np.array([original.unlisted for original in originals], bool),
+        "left_out": np.array(reasons, "S"),
+        "tokens": np.fromiter(map(len, posts), np.int64),
+        "checksum": np.fromiter(map(zlib.crc32, map(_spell, posts), numbers), np.uint32),
+    }
 
 
 def _describe(tokens: list[str]) -> tuple[Table, Rows, Rows]:
-    token_words = [words(token) for token in tokens]
+    word_letters, lengths = _split_words(tokens)
+    token_words = Rows.of_lengths(_word_hashes(word_letters), lengths)
+    run_together = Rows(word_letters.values, word_letters.bounds[token_words.bounds])
+    letters = letters_of(tokens)
+    first, last = letters.edges()
     vocabulary = {
-        "id": hash_texts(tokens),
+        "id": letters.hashes(),
         "key": hash_keys(tokens),
-        "term": hash_terms(token_words),
-        "stem": hash_texts(["".join(parts)[:_STEM_LETTERS] for parts in token_words]),
-        "first": np.array([token[:1] for token in tokens], "U1").view(np.uint32),
-        "last": np.array([token[-1:] for token in tokens], "U1").view(np.uint32),
+        "term": terms_of(token_words),
+        "stem": run_together.where(run_together.columns() < _STEM_LETTERS).hashes(),
+        "first": first,
+        "last": last,
     }
-    letters = np.frombuffer(_spell(tokens) if tokens else b"", np.uint8)
-    bounds = np.concatenate([[0], np.flatnonzero(letters == ord(_SEPARATOR)) + 1])
-    return vocabulary, Rows(letters, bounds), hash_words(token_words)
+    spelled = np.frombuffer(_spell(tokens) if tokens else b"", np.uint8)
+    bounds = np.concatenate([[0], np.flatnonzero(spelled == ord(_SEPARATOR)) + 1])
+    return vocabulary, Rows(spelled, bounds), token_words
+
+
+def _split_words(texts: Iterable[str]) -> tuple[Rows, Array]:
+    """The letters of every word, and how many words each text has."""
+    flat: list[str] = []
+    lengths = []
+    for found in map(words, texts):
+        flat += found
+        lengths.append(len(found))
+    return letters_of(flat), np.array(lengths, np.int64)
+
+
+def _word_hashes(letters: Rows) -> Array:
+    """Odd for numbers, which templates vary, and even for other words."""
+    first, _ = letters.edges()
+    hashes: Array = letters.hashes() & ~np.uint64(1) | ((first >= ord("0")) & (first <= ord("9")))
+    return hashes
 
 
 def _spell(tokens: list[str]) -> bytes:
     return (_SEPARATOR.join(tokens) + _SEPARATOR).encode(errors="surrogatepass")
-
-
-def _checksum(number: int, spelled: bytes) -> int:
-    return zlib.crc32(spelled, number)
 
 
 def _take(table: Table, rows: Array) -> Table:

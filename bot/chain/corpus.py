@@ -26,8 +26,11 @@ class Hits:
         self._indexes, self._offsets = indexes, offsets
         self._starts = np.empty((len(indexes), len(wanted)), np.int64)
         self._counts = np.empty_like(self._starts)
+        # Searches in sorted order find most of what they need in the processor's cache.
+        order = wanted.argsort()
+        wanted = wanted[order]
         for row, index in enumerate(indexes):
-            self._starts[row], self._counts[row] = index.find(wanted, bits)
+            self._starts[row, order], self._counts[row, order] = index.find(wanted, bits)
         self.counts: Array = self._counts.sum(axis=0)
 
     def pick(self, queries: Array, nth: Array) -> Array:

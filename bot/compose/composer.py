@@ -112,7 +112,7 @@ class Composer:
         while failures < _SEARCHES:
             ranked = self._splicer.propose(order, subject)
             written = next(
-                (post for batch in (ranked[:4], ranked[4:]) for post in self._passing(batch)), None
+                (post for batch in (ranked[:6], ranked[6:]) for post in self._passing(batch)), None
             )
             failures = 0 if written else failures + 1
             if written:

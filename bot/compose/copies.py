@@ -60,8 +60,9 @@ def find_copies(corpus: Corpus, texts: Sequence[str], own: Rows) -> list[bool]:
 
     # A common saying has many suspects, and the first usually settles it.
     own_lists, run_lengths = own.lists(), runs.tolist()
-    for turn in (firsts(owners), ~firsts(owners)):
-        open_cases = turn & ~np.array(copied)[owners]
+    turns = np.digitize(ranks(owners, posts), [1, 8, 64])
+    for turn in distinct(turns):
+        open_cases = (turns == turn) & ~np.array(copied)[owners]
         for owner, original in zip(
             owners[open_cases].tolist(), corpus.words_of(posts[open_cases]), strict=True
         ):

@@ -12,7 +12,7 @@ from bot.compose.languages import mix_languages
 from bot.compose.material import Candidate, Material
 from bot.compose.rules import History, Rules
 from bot.models import Composition, Piece
-from bot.text import defuse_hashtags, fingerprint, flaw, join, words
+from bot.text import defuse_hashtags, fingerprint, flaw, join
 
 
 class Filters:
@@ -53,7 +53,7 @@ class Filters:
     def _verdicts(self, texts: Sequence[str]) -> Iterator[str]:
         """The copy check is quickest for many texts at once. The other filters wait until they are needed."""
         corpus = self._material.corpus
-        own = hash_words([words(text) for text in texts])
+        own = hash_words(texts)
         copied, mixed = find_copies(corpus, texts, own), mix_languages(corpus, own).tolist()
         for row, size in enumerate(own.lengths().tolist()):
             if not size:

@@ -8,7 +8,7 @@ from bot.compose.material import Material
 
 # A word in more posts than this share of all, or than this number, says little about a subject.
 _TELLING_SHARE, _TELLING_POSTS = 0.04, 200
-_KIN_EACH = 16
+_KIN_EACH = 12
 
 
 def is_telling(corpus: Corpus, holders: Array) -> Array:

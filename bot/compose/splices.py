@@ -13,18 +13,22 @@ from bot.compose.material import Candidate, Material, Span
 from bot.compose.subjects import Subject
 
 # Each search starts from its own random originals, so that no subject takes over.
-_STOCKS = 100
+_STOCKS = 140
 _POOL = 4 * _STOCKS
 # A common context has thousands of uses, and says the least about whether two posts belong together.
 _USES_TRIED, _USES_SURVEYED = 6, 50
 _GRAFTS_PER_CUT = 4
-_SHORTLIST = 120
+_SHORTLIST = 180
 # In words. A shorter post has no room for parts that each say something.
-_SHORTEST_TARGET, _LONGEST_TARGET = 11, 40
+_SHORTEST_TARGET, _LONGEST_TARGET = 10, 40
+# A little longer than the author's, to leave room for the words that both originals share.
+_STRETCH = 1.2
 
-_LENGTH_COST = 2.5
+_LENGTH_COST = 2.0
 _REST_COST = 3.0
 _SEAM_COST = 0.5
+# For the share of the post that is one unbroken stretch. The copy check caps it.
+_INTACT = 2.0
 _SUBJECT_REST_COST = 2.0
 # In place of a graft: the stock keeps its own opening or ending.
 _OWN = -1
@@ -38,6 +42,7 @@ class _Splices(Columns):
     ending: Array
     # In words.
     length: Array
+    longest_run: Array
 
 
 class Splicer:
@@ -103,7 +108,7 @@ class Splicer:
         length = added[opening] + core + added[ending]
         longest = np.maximum(core, np.maximum((added + shared)[opening], (added + shared)[ending]))
         is_new = longest <= np.minimum(stocks.longest_run[stock], length * RUN_PERCENT // 100)
-        return _Splices(stock, opening, ending, length)[
+        return _Splices(stock, opening, ending, length, longest)[
             np.flatnonzero(is_new & (core > shared[opening] + shared[ending]))
         ]
 
@@ -155,6 +160,7 @@ def _scores(splices: _Splices, merit: Array, stock_costs: Array, target: int) ->
     merit = np.append(merit, 0)
     both = (splices.opening != _OWN) & (splices.ending != _OWN)
     scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both) - _SEAM_COST * both
+    scores += _INTACT * splices.longest_run / splices.length
     # Without this, scores would favour long posts, which have more words to agree on.
     scores -= _LENGTH_COST * np.abs(np.log(splices.length / target))
     scores -= stock_costs[splices.stock]
@@ -162,4 +168,4 @@ def _scores(splices: _Splices, merit: Array, stock_costs: Array, target: int) ->
 
 
 def _target(size: int) -> int:
-    return min(max(int(size), _SHORTEST_TARGET), _LONGEST_TARGET)
+    return min(max(round(_STRETCH * size), _SHORTEST_TARGET), _LONGEST_TARGET)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bot.chain.arrays import Array, distinct
-from bot.chain.batch import hash_terms, hash_words
+from bot.chain.batch import hash_words, terms_of
 from bot.compose.material import Material
 from bot.compose.rules import Rules
 from bot.text import has_unspaced_script, join, prepare, words
 
 _LONGEST_MESSAGE = 5000
-_MOST_ORIGINALS = 300
+_MOST_ORIGINALS = 200
 # Fewer originals than this seldom give a new post on the word.
 _WELL_KNOWN = 5
 # Chinese and Japanese tokens carry particles and endings, so their leading parts are tried too.
@@ -82,14 +82,14 @@ class Subjects:
         posts = corpus.posts_at(subject.starts)
         company = [term for tokens in corpus.tokens_of(posts) for term in dict.fromkeys(map(_bare, tokens))]
         together = Counter(term for term in company if words(term) and not subject.is_in(term))
-        counts = corpus.holding(hash_terms([words(term) for term in together])).counts
+        counts = corpus.holding(terms_of(hash_words(together))).counts
         strength = np.array(list(together.values())) ** 2 / (counts + _WELL_KNOWN) * (counts > 1)
         ranked = [list(together)[row] for row in np.argsort(-strength, kind="stable")[: 2 * _RELATED]]
         return [term for term in ranked if not self._is_forbidden(term)][:_RELATED]
 
     def _holders(self, text: str) -> Array:
         """The allowed posts that hold all its words, in any order."""
-        hits = self._material.corpus.holding(distinct(hash_words([words(text)]).values))
+        hits = self._material.corpus.holding(distinct(hash_words([text]).values))
         rarest_first = np.argsort(hits.counts)
         posts = hits.every(rarest_first[:1])[1]
         for row in range(1, len(rarest_first)):

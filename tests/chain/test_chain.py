@@ -80,7 +80,9 @@ def test_following_equals_a_plain_count(order: int) -> None:
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_any_history_of_changes_equals_learning_what_is_left(seed: int, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_any_history_of_changes_equals_learning_what_is_left(
+    seed: int, monkeypatch: pytest.MonkeyPatch
+) -> None:
     monkeypatch.setattr(changes, "_TINY", 20)
     rng = random.Random(seed)
     originals = random_posts(rng, 140)

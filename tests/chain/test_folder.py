@@ -44,7 +44,11 @@ def segment_file(folder: Path) -> Path:
 def test_a_reopened_chain_has_the_data_and_the_mark(folder: Path) -> None:
     Chain(folder).update([GLITTER], [1], "three")
     chain = Chain(folder)
-    assert (chain.mark, chain.following("at", 1), chain.following("buy", 1)) == ("three", {"dusk": 1}, {"glitter": 1})
+    assert (chain.mark, chain.following("at", 1), chain.following("buy", 1)) == (
+        "three",
+        {"dusk": 1},
+        {"glitter": 1},
+    )
 
 
 def test_reading_a_missing_folder_does_not_make_it(tmp_path: Path) -> None:
@@ -114,7 +118,9 @@ def test_a_full_disk_leaves_the_old_chain_or_the_new(folder: Path, failing_sync:
 def test_being_killed_at_any_step_leaves_the_old_chain_or_the_new(folder: Path, tmp_path: Path) -> None:
     snapshots: list[Path] = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(os, "fsync", lambda _: snapshots.append(copytree(folder, tmp_path / str(len(snapshots)))))
+        patch.setattr(
+            os, "fsync", lambda _: snapshots.append(copytree(folder, tmp_path / str(len(snapshots))))
+        )
         Chain(folder).update([GLITTER], [], "three")
     states = {(Chain(snapshot).mark, Chain(snapshot).stats().posts) for snapshot in snapshots}
     assert states == {("two", 2), ("three", 3)}
@@ -162,13 +168,17 @@ def test_another_cleaner_needs_a_rebuild(folder: Path, monkeypatch: pytest.Monke
         Chain(folder)
 
 
-def test_a_changed_word_in_a_mapped_file_never_becomes_a_post(folder: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_changed_word_in_a_mapped_file_never_becomes_a_post(
+    folder: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     monkeypatch.setattr(files, "MAPPED_FROM", 1000)
     path = segment_file(folder)
     path.write_bytes(path.read_bytes().replace(b"heron", b"moron"))
     chain = Chain(folder)
     with pytest.raises(DamagedIndex):
         chain.verify()
-    composer = Composer(chain, Rules(text.WordList(), text.WordList(), bool), History(), np.random.default_rng(0))
+    composer = Composer(
+        chain, Rules(text.WordList(), text.WordList(), bool), History(), np.random.default_rng(0)
+    )
     with pytest.raises(DamagedIndex):
         list(composer.write(5, style="classic", order=2))
