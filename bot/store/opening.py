@@ -112,6 +112,8 @@ def _sqlite_engine(path: Path) -> Engine:
         connection.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
         # Else the write-ahead log stays as large as the largest import.
         connection.execute(f"PRAGMA journal_size_limit = {8 * 2**20}")
+        # Room for the index of ids during a large import, in kilobytes. It is taken only as needed.
+        connection.execute("PRAGMA cache_size = -16000")
         return connection
 
     try:
