@@ -112,7 +112,8 @@ class Composer:
         while failures < _SEARCHES:
             ranked = self._splicer.propose(order, subject)
             written = next(
-                (post for batch in (ranked[:6], ranked[6:]) for post in self._passing(batch)), None
+                (post for batch in (ranked[:6], ranked[6:30], ranked[30:]) for post in self._passing(batch)),
+                None,
             )
             failures = 0 if written else failures + 1
             if written:

@@ -7,7 +7,7 @@ from bot.chain.corpus import Corpus
 from bot.compose.material import Material
 
 # A word in more posts than this share of all, or than this number, says little about a subject.
-_TELLING_SHARE, _TELLING_POSTS = 0.04, 200
+_TELLING_SHARE, _TELLING_POSTS = 0.08, 250
 _KIN_EACH = 12
 
 

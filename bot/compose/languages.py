@@ -14,7 +14,8 @@ _LEAST_VOCABULARY = 1500
 # Two words are foreign to each other if chance would have them meet this often, and this many times more.
 _EXPECTED_MEETINGS = 4
 _AVOIDANCE = 6
-_CLASHES = 2
+# It takes this many such pairs to tell, and more in a long text.
+_CLASHES, _WORDS_PER_CLASH = 2, 6
 
 _known: WeakKeyDictionary[Corpus, tuple[Array, Array]] = WeakKeyDictionary()
 
@@ -30,7 +31,8 @@ def mix_languages(corpus: Corpus, texts: Rows) -> Array:
     partners = common.take(owners)
     clashes = foreign[common.values.repeat(partners.lengths()), partners.values]
     # Each clash is seen from both sides.
-    return np.bincount(owners, Rows(clashes, partners.bounds).sums(), len(texts)) >= 2 * _CLASHES
+    counts = np.bincount(owners, Rows(clashes, partners.bounds).sums(), len(texts)) / 2
+    return np.asarray(counts >= np.maximum(_CLASHES, texts.lengths() / _WORDS_PER_CLASH))
 
 
 def _foreign_pairs(corpus: Corpus) -> tuple[Array, Array]:

@@ -12,10 +12,13 @@ from typing import Self
 
 import numpy as np
 
-from bot.chain.arrays import Array, look_up
+from bot.chain import codes
+from bot.chain.arrays import Array, Rows, look_up, spread
+from bot.chain.automated import STOCK
 from bot.chain.corpus import Corpus, Hits
 from bot.compose.grafts import Grafts
 from bot.compose.kinship import Kinship, is_telling, rarity
+from bot.compose.material import Candidate
 
 # What each sign is worth. docs/chain.md says what they mean.
 _OVERLAP = 0.6
@@ -131,6 +134,15 @@ def quality(corpus: Corpus, grafts: Grafts) -> Array:
     ]
     score: Array = _firmness(grafts) + sum(weight * sign for weight, sign in signs)
     return score
+
+
+def has_cliche(corpus: Corpus, candidates: list[Candidate]) -> Array:
+    """Whether each has a phrase that the author keeps using. Those join easily, and would take over."""
+    posts, starts, stops = np.array([span for candidate in candidates for span in candidate]).T
+    terms = corpus.about_places("term", spread(corpus.starts(posts) + starts, stops - starts))
+    lengths = np.array([sum(stop - start for _, start, stop in spans) for spans in candidates])
+    phrases = codes.phrases(Rows.of_lengths(terms, lengths).where(terms != 0))
+    return Rows(corpus.saying(phrases.values).counts >= STOCK, phrases.bounds).sums() > 0
 
 
 def _firmness(grafts: Grafts) -> Array:

@@ -18,7 +18,7 @@ _POOL = 4 * _STOCKS
 # A common context has thousands of uses, and says the least about whether two posts belong together.
 _USES_TRIED, _USES_SURVEYED = 6, 50
 _GRAFTS_PER_CUT = 4
-_SHORTLIST = 180
+_SHORTLIST, _FINALISTS = 180, 40
 # In words. A shorter post has no room for parts that each say something.
 _SHORTEST_TARGET, _LONGEST_TARGET = 10, 40
 # A little longer than the author's, to leave room for the words that both originals share.
@@ -26,10 +26,10 @@ _STRETCH = 1.2
 
 _LENGTH_COST = 2.0
 _REST_COST = 3.0
-_SEAM_COST = 0.5
+_CLICHE_COST = 0.5
 # For the share of the post that is one unbroken stretch. The copy check caps it.
 _INTACT = 2.0
-_SUBJECT_REST_COST = 2.0
+_SUBJECT_REST_COST = 3.0
 # In place of a graft: the stock keeps its own opening or ending.
 _OWN = -1
 
@@ -70,7 +70,11 @@ class Splicer:
         judged = distinct(np.concatenate([splices.opening, splices.ending]))
         judged = judged[judged != _OWN]
         merit[judged] = scoring.quality(self._corpus, grafts[judged]) - self._rest_cost(grafts.post[judged])
-        return self._spans(stocks, grafts, splices[np.argsort(-_scores(splices, merit, costs, target))])
+        scores = _scores(splices, merit, costs, target)
+        order_of_merit = np.argsort(-scores)
+        candidates, scores = self._spans(stocks, grafts, splices[order_of_merit]), scores[order_of_merit]
+        scores[:_FINALISTS] -= _CLICHE_COST * scoring.has_cliche(self._corpus, candidates[:_FINALISTS])
+        return [candidates[row] for row in np.argsort(-scores[:_FINALISTS])] + candidates[_FINALISTS:]
 
     def survey(self, order: int, count: int) -> tuple[float, list[Candidate]]:
         """About how many splices with one seam the material holds, and up to `count` of them at random."""
@@ -159,10 +163,11 @@ class Splicer:
 def _scores(splices: _Splices, merit: Array, stock_costs: Array, target: int) -> Array:
     merit = np.append(merit, 0)
     both = (splices.opening != _OWN) & (splices.ending != _OWN)
-    scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both) - _SEAM_COST * both
+    scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both)
     scores += _INTACT * splices.longest_run / splices.length
     # Without this, scores would favour long posts, which have more words to agree on.
-    scores -= _LENGTH_COST * np.abs(np.log(splices.length / target))
+    misfit = np.abs(np.log(splices.length / target))
+    scores -= _LENGTH_COST * (misfit + misfit**2)
     scores -= stock_costs[splices.stock]
     return scores
 
