@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import chain, count
 
 import numpy as np
 
@@ -21,7 +21,8 @@ BOUNDARY = 0
 UNCUT = "uncut"
 
 _SEPARATOR = "\x1f"
-_POSTS_AT_ONCE = 1000
+# Counted in characters, not posts, so that long posts cannot carry a batch far past full.
+_CHARACTERS_AT_ONCE = 100_000
 _STEM_LETTERS = 5
 
 Table = dict[str, Array]
@@ -112,7 +113,7 @@ def _encode_until_full(stream: Iterator[Original]) -> Batch:
     rows: defaultdict[str, int] = defaultdict(count().__next__)
     tokens: list[int] = []
     tables = [_list_posts([], [], [])]
-    while len(tokens) < FULL and (originals := list(islice(stream, _POSTS_AT_ONCE))):
+    while len(tokens) < FULL and (originals := _next_few(stream)):
         prepared = prepare([original.text for original in originals])
         cut = [row for row, post in enumerate(prepared) if post.uncut]
         posts = [post.tokens for post in prepared] + [list(prepared[row].uncut) for row in cut]
@@ -134,6 +135,18 @@ def _encode_until_full(stream: Iterator[Original]) -> Batch:
         "unspaced": Rows(is_unspaced[encoded.values], encoded.bounds).sums() > 0,
     }
     return Batch(columns, encoded, vocabulary, spellings, token_words)
+
+
+def _next_few(stream: Iterator[Original]) -> list[Original]:
+    originals, characters = [], 0
+    for original in stream:
+        if len(original.text) > FULL:
+            original = original._replace(text=original.text[:FULL])
+        originals.append(original)
+        characters += len(original.text) + 1
+        if characters >= _CHARACTERS_AT_ONCE:
+            break
+    return originals
 
 
 def _list_posts(originals: list[Original], posts: list[list[str]], reasons: list[str]) -> Table:

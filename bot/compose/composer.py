@@ -111,10 +111,9 @@ class Composer:
         failures = 0
         while failures < _SEARCHES:
             ranked = self._splicer.propose(order, subject)
-            written = next(
-                (post for batch in (ranked[:6], ranked[6:30], ranked[30:]) for post in self._passing(batch)),
-                None,
-            )
+            # One of the first few nearly always passes, and spelling out the others takes time.
+            batches = (ranked[:6], ranked[6:30], ranked[30:])
+            written = next((post for batch in batches for post in self._passing(batch)), None)
             failures = 0 if written else failures + 1
             if written:
                 yield written

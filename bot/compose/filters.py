@@ -9,7 +9,7 @@ import numpy as np
 from bot.chain.batch import hash_words
 from bot.compose.copies import find_copies
 from bot.compose.languages import mix_languages
-from bot.compose.material import Candidate, Material
+from bot.compose.material import Candidate, Material, Reading
 from bot.compose.rules import History, Rules
 from bot.models import Composition, Piece
 from bot.text import defuse_hashtags, fingerprint, flaw, join
@@ -33,11 +33,11 @@ class Filters:
         """The candidates that may be posted, in order. Each counts as written once it is yielded."""
         if not candidates:
             return
-        corpus = self._material.corpus
-        posts = np.array(sorted({span.post for candidate in candidates for span in candidate}))
-        originals = dict(zip(posts.tolist(), corpus.tokens_of(posts), strict=True))
-        numbers = dict(zip(originals, corpus.about_posts("number", posts).tolist(), strict=True))
-        spelled = [[originals[post][start:stop] for post, start, stop in spans] for spans in candidates]
+        posts = sorted({span.post for candidate in candidates for span in candidate})
+        originals = self._material.read(np.array(posts))
+        spelled = [
+            [originals[post].tokens[start:stop] for post, start, stop in spans] for spans in candidates
+        ]
         texts = [self._spell([token for part in parts for token in part]) for parts in spelled]
 
         for candidate, parts, text, verdict in zip(
@@ -47,7 +47,10 @@ class Filters:
                 self.dropped[reason] += 1
                 continue
             bounds = pairwise([0, *self._seams(parts, text), len(text)])
-            pieces = (Piece(numbers[span.post], *ends) for span, ends in zip(candidate, bounds, strict=True))
+            pieces = (
+                Piece(originals[span.post].number, *ends)
+                for span, ends in zip(candidate, bounds, strict=True)
+            )
             yield candidate, Composition(text, tuple(pieces))
 
     def _verdicts(self, texts: Sequence[str]) -> Iterator[str]:
@@ -70,9 +73,9 @@ class Filters:
             return "sensitive"
         return "" if self._rules.fits(text) else "too_long"
 
-    def _tainted(self, candidate: Candidate, originals: dict[int, list[str]]) -> str:
+    def _tainted(self, candidate: Candidate, originals: dict[int, Reading]) -> str:
         is_sensitive = self._material.is_sensitive
-        return "sensitive" if any(is_sensitive(span.post, originals[span.post]) for span in candidate) else ""
+        return "sensitive" if any(is_sensitive(originals[span.post]) for span in candidate) else ""
 
     def _repeated(self, text: str) -> str:
         mark = fingerprint(text)

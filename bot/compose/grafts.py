@@ -49,6 +49,7 @@ class Grafts(Columns):
     """At `cut` in a stock and at `place` in `post`, the same tokens have just gone by.
 
     An opening is `post` up to its place, then the stock from its cut. An ending is the other way round.
+    The openings come first, then the endings, each in the order of their stocks.
     """
 
     stock: Array

@@ -26,6 +26,16 @@ class Span(NamedTuple):
 Candidate = list[Span]
 
 
+class Reading(NamedTuple):
+    """One original, spelled out."""
+
+    post: int
+    number: int
+    tokens: list[str]
+    # All its words, if cleaning cut some.
+    uncut: list[str]
+
+
 class Material:
     def __init__(self, corpus: Corpus, rules: Rules, used: Sequence[int]) -> None:
         self.corpus = corpus
@@ -51,14 +61,26 @@ class Material:
         """The posts that were allowed at the start."""
         return np.flatnonzero(self.allowed)
 
-    def is_sensitive(self, post: int, tokens: list[str]) -> bool:
+    def read(self, posts: Array) -> dict[int, Reading]:
+        corpus = self.corpus
+        numbers = corpus.about_posts("number", posts)
+        rows, versions = corpus.numbered(numbers)
+        is_uncut = corpus.about_posts("uncut", versions)
+        uncut = dict(zip(rows[is_uncut].tolist(), corpus.tokens_of(versions[is_uncut]), strict=True))
+        columns = zip(posts.tolist(), numbers.tolist(), corpus.tokens_of(posts), strict=True)
+        return {
+            post: Reading(post, number, tokens, uncut.get(row, []))
+            for row, (post, number, tokens) in enumerate(columns)
+        }
+
+    def is_sensitive(self, original: Reading) -> bool:
         """Checked only for posts that come up, so that a changed list needs no new index."""
-        if post in self._harmless:
+        if original.post in self._harmless:
             return False
-        if self._rules.sensitive.matches(join(tokens)):
-            self.allowed[post] = False
+        if self._rules.sensitive.matches(join(original.tokens + original.uncut)):
+            self.allowed[original.post] = False
             return True
-        self._harmless.add(post)
+        self._harmless.add(original.post)
         return False
 
     def tiredness(self, posts: Array) -> Array:

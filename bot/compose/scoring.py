@@ -20,20 +20,20 @@ from bot.compose.grafts import Grafts
 from bot.compose.kinship import Kinship, is_telling, rarity
 from bot.compose.material import Candidate
 
-# What each sign is worth. docs/chain.md says what they mean.
+# What each sign is worth. docs/chain.md says what they mean, and docs/quality.md where they come from.
 _OVERLAP = 0.6
 _AMBIGUITY = -0.3
 _KINSHIP = 0.35
+_IN_COMMON = 3.0
 _HEADS_ALIKE = 0.3
 _TAILS_ALIKE = 0.1
-_IN_COMMON = 3.0
-_HEADS_COMPANY = 0.2
-_SAME_NEXT = 0.3
-_SENTENCE_IN_TAIL = -0.3
 _SUBJECT_RETURNS = 0.35
 _COMPANY = 0.4
+_HEADS_COMPANY = 0.2
+_SAME_NEXT = 0.3
 _SAME_ENDING = 0.3
 _QUESTION_LOST = -0.6
+_SENTENCE_IN_TAIL = -0.3
 _CASE_DIFFERS = -0.4
 _SWAPPED_OUT = -0.1
 _SECOND_OVERLAP = -0.3

@@ -92,29 +92,22 @@ class Splicer:
         """The grafts, alone or in pairs, that leave no run long enough to be a copy."""
         sizes = self._corpus.distances(stocks.end) - self._corpus.distances(stocks.start)
         rows = np.arange(len(grafts.post))
-        stock, opening, ending = (
-            grafts.stock,
-            np.where(grafts.is_ending, _OWN, rows),
-            np.where(grafts.is_ending, rows, _OWN),
-        )
         # A second seam is a second chance to go wrong, so only a post too long for one gets it.
-        first = rows[~grafts.is_ending & (target > 1.5 * stocks.longest_run[stock])]
-        second = Rows.grouped(rows[grafts.is_ending], stock[grafts.is_ending], len(sizes)).take(stock[first])
-        first = first.repeat(second.lengths())
-        stock, opening, ending = (
-            np.append(stock, stock[first]),
-            np.append(opening, first),
-            np.append(ending, second.values),
-        )
+        openings = rows[~grafts.is_ending & (target > 1.5 * stocks.longest_run[grafts.stock])]
+        endings = Rows.grouped(rows[grafts.is_ending], grafts.stock[grafts.is_ending], len(sizes))
+        partners = endings.take(grafts.stock[openings])
+        opening = np.append(np.where(grafts.is_ending, _OWN, rows), openings.repeat(partners.lengths()))
+        ending = np.append(np.where(grafts.is_ending, rows, _OWN), partners.values)
+        stock = grafts.stock[np.maximum(opening, ending)]
 
+        # The zero at the end is what `_OWN` finds.
         added, shared, edge = (np.append(column, 0) for column in (grafts.added, grafts.shared, grafts.edge))
         core = np.where(ending == _OWN, sizes[stock], edge[ending]) - edge[opening]
         length = added[opening] + core + added[ending]
         longest = np.maximum(core, np.maximum((added + shared)[opening], (added + shared)[ending]))
         is_new = longest <= np.minimum(stocks.longest_run[stock], length * RUN_PERCENT // 100)
-        return _Splices(stock, opening, ending, length, longest)[
-            np.flatnonzero(is_new & (core > shared[opening] + shared[ending]))
-        ]
+        is_new &= core > shared[opening] + shared[ending]
+        return _Splices(stock, opening, ending, length, longest)[np.flatnonzero(is_new)]
 
     def _spans(self, stocks: Stocks, grafts: Grafts, splices: _Splices) -> list[Candidate]:
         corpus = self._corpus
@@ -142,6 +135,7 @@ class Splicer:
         pool = self._pool()
         sizes = self._corpus.about_posts("size", pool)
         target = _target(sizes[0])
+        # Only rough grades, so that the choice within one stays random.
         misfit = (sizes < 0.6 * target) + self._material.tiredness(pool) // 0.2
         return Stocks.of(self._corpus, pool[np.argsort(misfit, kind="stable")[:_STOCKS]]), target
 

@@ -24,8 +24,6 @@ _RELATED = 3
 @dataclass(frozen=True)
 class Subject:
     text: str
-    # How many allowed originals use it.
-    count: int
     # Some of its uses: the first token's place, and the place after the last.
     starts: Array
     stops: Array
@@ -58,21 +56,22 @@ class Subjects:
 
     def locate(self, text: str) -> Subject:
         corpus = self._material.corpus
-        posts = self._holders(text)
-        chosen = self._rng.permutation(posts)[:_MOST_ORIGINALS]
+        chosen = self._rng.permutation(self._holders(text))[:_MOST_ORIGINALS]
         wanted = _spaced(text)
+        if not len(chosen):
+            return Subject(text, chosen, chosen)
         starts, stops = [], []
-        for post, first, tokens in zip(
-            chosen.tolist(), corpus.starts(chosen).tolist(), corpus.tokens_of(chosen), strict=True
+        for first, original in zip(
+            corpus.starts(chosen).tolist(), self._material.read(chosen).values(), strict=True
         ):
-            whole = _spaced(join(tokens))
+            whole = _spaced(join(original.tokens))
             at = whole.find(wanted)
-            if at >= 0 and not self._material.is_sensitive(post, tokens):
+            if at >= 0 and not self._material.is_sensitive(original):
                 before = whole.count(" ", 0, at)
-                ends = np.cumsum([len(words(token)) for token in tokens])
+                ends = np.cumsum([len(words(token)) for token in original.tokens])
                 starts.append(first + ends.searchsorted(before, "right"))
                 stops.append(first + ends.searchsorted(before + wanted.count(" ") - 1) + 1)
-        return Subject(text, len(posts), np.array(starts, np.int64), np.array(stops, np.int64))
+        return Subject(text, np.array(starts, np.int64), np.array(stops, np.int64))
 
     def related(self, subject: Subject) -> list[str]:
         """The words that most often keep it company, for their rarity."""

@@ -103,7 +103,7 @@ def test_any_history_of_changes_equals_learning_what_is_left(
 def test_a_stream_longer_than_a_segment_is_the_same_chain(monkeypatch: pytest.MonkeyPatch) -> None:
     originals = random_posts(random.Random(0), 200)
     whole = learn(originals)
-    monkeypatch.setattr(batch, "_POSTS_AT_ONCE", 10)
+    monkeypatch.setattr(batch, "_CHARACTERS_AT_ONCE", 200)
     monkeypatch.setattr(batch, "FULL", 200)
     monkeypatch.setattr(changes, "FULL", 200)
     split = learn(iter(originals))

@@ -157,6 +157,11 @@ def test_an_original_that_is_set_aside_supplies_no_word(style: Style, rules: dic
     assert len(texts(composer(chain), style)) == 6
 
 
+def test_words_that_cleaning_cut_can_make_an_original_sensitive() -> None:
+    chain = learn([KETTLE, HERON, "our choir sings at noon on sundays RT @pat: the funeral is today"])
+    assert set(texts(composer(chain, sensitive=WordList(["funeral"])), "best")) == CROSSOVERS
+
+
 @both_styles
 def test_published_posts_are_not_repeated(style: Style) -> None:
     published = {fingerprint("My old kettle sings at dusk, near home!")}
