@@ -39,7 +39,6 @@ class Intake:
     def __init__(self, ctx: Context, *, replies: bool = True) -> None:
         self._ctx = ctx
         self._replies = replies
-        self._published = ctx.store.drafts.published_fingerprints()
         names = [known["account"]["handle"] for known in ctx.store.notes.under("account:").values()]
         self._mention = re.compile(rf"(?i)@({'|'.join(map(re.escape, names))})\b") if names else None
         self.tally = Tally()
@@ -87,7 +86,16 @@ class Intake:
                 skipped[reason] += 1
             else:
                 kept.append(post if text == post.text else post._replace(text=text))
-        return kept
+        return self._without_own(kept, skipped)
+
+    def _without_own(self, posts: list[Post], skipped: Counter[str]) -> list[Post]:
+        drafts = self._ctx.store.drafts
+        if not posts or drafts.is_empty():
+            return posts
+        fingerprints = [fingerprint(post.text) for post in posts]
+        own = drafts.published_among(fingerprints)
+        skipped.update("own_post" for digest in fingerprints if digest in own)
+        return [post for post, digest in zip(posts, fingerprints, strict=True) if digest not in own]
 
     def _reason_to_skip(self, post: Post, text: str) -> str:
         if post.visibility not in ("public", "unlisted"):
@@ -107,6 +115,4 @@ class Intake:
         if self._mention and self._mention.search(text):
             return "mention"
         exclude = self._ctx.settings.exclude
-        if exclude and exclude.search(text):
-            return "excluded"
-        return "own_post" if self._published and fingerprint(text) in self._published else ""
+        return "excluded" if exclude and exclude.search(text) else ""

@@ -72,14 +72,13 @@ class Writer:
         )
         self._chain = chain or learn(ctx)
 
-    def composer(
-        self, *, is_repeat: Callable[[str], bool] | None = None, used: Sequence[int] = ()
-    ) -> Composer:
+    def composer(self, *, is_repeat: Callable[[str], bool] | None = None) -> Composer:
         drafts = self._ctx.store.drafts
-        history = History(is_repeat or drafts.has_fingerprint, [*drafts.recent_originals(MEMORY), *used])
-        return Composer(
-            self._chain, self._rules, history, np.random.default_rng(self._ctx.random.getrandbits(64))
-        )
+        return self._composer(History(is_repeat or drafts.has_fingerprint, drafts.recent_originals(MEMORY)))
+
+    def _composer(self, history: History) -> Composer:
+        rng = np.random.default_rng(self._ctx.random.getrandbits(64))
+        return Composer(self._chain, self._rules, history, rng)
 
     def post(self, composer: Composer) -> Composition | None:
         settings = self._ctx.settings
@@ -122,7 +121,7 @@ class Writer:
             return "an original is unlisted"
         if any(self._rules.sensitive.matches(post.text) for post in originals):
             return "an original is on a sensitive subject"
-        composer = self.composer(is_repeat=lambda digest: drafts.has_fingerprint(digest, besides=draft.id))
+        composer = self._composer(History(lambda digest: drafts.has_fingerprint(digest, besides=draft.id)))
         return (name := composer.check(draft.text)) and f"it fails the {name.replace('_', ' ')} filter"
 
     def judge(self, draft: Draft) -> Verdict:

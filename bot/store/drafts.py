@@ -131,9 +131,15 @@ class Drafts:
     def fingerprints(self) -> set[str]:
         return set(self._scope.scalars(self._scope.select(drafts, drafts.c.fingerprint)))
 
-    def published_fingerprints(self) -> set[str]:
-        query = self._scope.select(drafts, drafts.c.fingerprint).where(drafts.c.state == "released")
-        return set(self._scope.scalars(query))
+    def published_among(self, fingerprints: Sequence[str]) -> set[str]:
+        query = self._scope.select(drafts, drafts.c.fingerprint, drafts.c.state)
+        found = (
+            self._scope.rows(query.where(drafts.c.fingerprint.in_(some))) for some in batches(fingerprints)
+        )
+        return {fingerprint for rows in found for fingerprint, state in rows if state == "released"}
+
+    def is_empty(self) -> bool:
+        return not self._scope.rows(self._scope.select(drafts, drafts.c.id).limit(1))
 
     def recent_originals(self, limit: int) -> list[int]:
         """The originals of the latest pieces written, oldest first."""

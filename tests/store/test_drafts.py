@@ -36,7 +36,8 @@ def test_drafts_are_listed_by_state(store):
     add_draft(store, "7", kind="credit", state="released")
     assert [draft.id for draft in store.drafts.unreleased()] == [2, 5]
     assert [draft.id for draft in store.drafts.released(2)] == [6, 4]
-    assert store.drafts.published_fingerprints() == {f"print of {number}" for number in (1, 4, 6, 7)}
+    asked = [f"print of {number}" for number in range(10)]
+    assert store.drafts.published_among(asked) == {f"print of {number}" for number in (1, 4, 6, 7)}
     assert len(store.drafts.fingerprints()) == 7
     assert store.drafts.recent_originals(3) == [4, 5, 6]
 
