@@ -271,7 +271,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:
+            raise ConnectionError("the client died in mid-request")
         request = Request(self.command, unquote(url.path), parse_qs(url.query, True), self.headers, body)
         reply = self.server.fake._answer(request)
         self._send(reply, request.fault)
