@@ -171,7 +171,7 @@ def compare(corpus: Path, size: int) -> None:
 
     def show(key: str, value: float) -> str:
         return (
-            f"{value:.3g} MB"
+            f"{value:,.0f} MB"
             if key.endswith("_mb")
             else f"{value:.3g} s"
             if value >= 1
@@ -180,7 +180,7 @@ def compare(corpus: Path, size: int) -> None:
 
     print(f"\n| {size:,} posts | markovify | Mynah | Ratio |\n|---|---|---|---|")
     for key, label in ROWS.items():
-        peer, ratio = (show(key, theirs[key]), f"{theirs[key] / ours[key]:.1f}×") if has_peer else ("", "")
+        peer, ratio = (show(key, theirs[key]), f"{theirs[key] / ours[key]:.3g}×") if has_peer else ("", "")
         print(f"| {label} | {peer} | {show(key, ours[key])} | {ratio} |")
     print(f"\nThe import's peak memory: {import_memory:.0f} MB", flush=True)
 

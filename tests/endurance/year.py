@@ -1,5 +1,6 @@
 """A seeded year of hourly posts on three networks, by a fake clock: python -m tests.endurance.year [DAYS]."""
 
+import gc
 import json
 import logging
 import sys
@@ -10,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
 from pathlib import Path
 from random import Random
-from resource import RUSAGE_SELF, getrusage
 
 import time_machine
 
@@ -23,6 +23,11 @@ from tests.rig import FakeClock, Rig, fake_network
 PRIVATE_WORD = "gnome"
 # Oversized replies are tested elsewhere, and thousands of them would be most of the run.
 FAULTS = [fault for fault in QUICK_FAULTS if fault is not Fault.OVERSIZED]
+OBJECTS_PER_FAKE_POST = 2
+# SQLAlchemy's caches fill and are emptied by restarts.
+SPARE_OBJECTS = 40_000
+# The write-ahead log, and then the day's new originals and history.
+SPARE_MB, MB_PER_DAY = 10, 0.04
 
 
 class Author:
@@ -91,11 +96,11 @@ def simulate(folder, days, *, seed=0, pace=1):
                 close_databases()
                 rig.start()
             if hour % (days * 6) == 0:
-                sizes.append({"disk_mb": len(rig.on_disk()) / 2**20, "memory_mb": _peak_memory()})
+                sizes.append(_size(rig, fakes))
         for fake in fakes:
             fake.heal()
         rig.run_for(f"{DOUBTS_TO_CLOSE}h")
-        return _faults(rig, author), _figures(fakes, author, restarts, sizes)
+        return _faults(rig, author) | _growth(sizes, days), _figures(fakes, author, restarts, sizes)
 
 
 def _faults(rig, author):
@@ -139,9 +144,20 @@ def _gaps(fake):
     return [(later - earlier) / timedelta(hours=1) for earlier, later in pairwise(times)]
 
 
-def _peak_memory():
-    """Of this process, which also holds the fakes and all their posts."""
-    return getrusage(RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def _size(rig, fakes):
+    """Memory is counted in objects, less the fakes' own: they share this process and keep every post."""
+    for fake in fakes:
+        fake.requests.clear()
+    gc.collect()
+    objects = len(gc.get_objects()) - OBJECTS_PER_FAKE_POST * sum(len(fake.posts) for fake in fakes)
+    return {"disk_mb": len(rig.on_disk()) / 2**20, "objects": objects}
+
+
+def _growth(sizes, days):
+    return {
+        "memory that keeps growing": int(sizes[-1]["objects"] > sizes[0]["objects"] + SPARE_OBJECTS),
+        "disk beyond its bound": int(sizes[-1]["disk_mb"] > SPARE_MB + days * MB_PER_DAY),
+    }
 
 
 if __name__ == "__main__":
