@@ -3,7 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test lint test-snac test-bluesky test-postgres test-browser test-reference test-image test-endurance
+.PHONY: install demo test lint test-snac test-bluesky test-postgres test-browser test-reference test-image test-endurance
+
+install: .venv/has-base
 
 demo: .venv/has-base
 	@$(BIN)/mynah demo
