@@ -84,6 +84,7 @@ def _rows(bot: Bot, report: Status) -> Iterator[tuple[str, str]]:
         left_out = f" (left out: {display.tallied(material.left_out)})" if material.left_out else ""
         days = material.days_left
         span = "over ten years" if days > 3650 else f"about {display.counted(round(days), 'day')}"
+        span = "under a day" if days < 1 else span
         yield "Material", f"{material.usable:,} usable posts{left_out}"
         yield (
             "",
