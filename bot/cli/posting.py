@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from bot.app.wiring import Bot
     from bot.models import Composition
 
+_MOST_OFFERS = 1000
+
 
 @click.command(epilog="\b\nExamples:\n  mynah post --dry-run\n  mynah post --confirm")
 @click.option("--dry-run", is_flag=True, help="Print a post, and neither record nor send it.")
@@ -40,13 +42,13 @@ def post(bot: Bot, dry_run: bool, confirm: bool, force: bool) -> None:
 def _choose(bot: Bot) -> Composition | None:
     from bot.app.writing import generate
 
-    while True:
-        composition = next(generate(bot, 1))
+    for composition in generate(bot, _MOST_OFFERS):
         display.say(composition.text)
         choices = click.Choice(["post", "another", "quit", "p", "a", "q"], case_sensitive=False)
         answer = click.prompt("[p]ost, [a]nother or [q]uit?", "a", type=choices, show_choices=False, err=True)
         if answer[0] != "a":
             return composition if answer[0] == "p" else None
+    return None
 
 
 @click.command(epilog="\b\nExample:\n  mynah reply --bot alice")

@@ -110,7 +110,7 @@ class Composer:
     def _splice(self, order: int, subject: Subject | None) -> Iterator[Composition]:
         failures = 0
         while failures < _SEARCHES:
-            ranked = self._splicer.propose(order, subject)
+            ranked = self._splicer.propose(order, subject, is_retry=failures > 0)
             # One of the first few nearly always passes, and spelling out the others takes time.
             batches = (ranked[:6], ranked[6:30], ranked[30:])
             written = next((post for batch in batches for post in self._passing(batch)), None)

@@ -15,6 +15,8 @@ from bot.compose.subjects import Subject
 # Each search starts from its own random originals, so that no subject takes over.
 _STOCKS = 140
 _POOL = 4 * _STOCKS
+# A search through most of a small corpus would find the same post every time.
+_FIRST_SEARCH_SHARE, _FEWEST_STOCKS = 0.1, 12
 # A common context has thousands of uses, and says the least about whether two posts belong together.
 _USES_TRIED, _USES_SURVEYED = 6, 50
 _GRAFTS_PER_CUT = 4
@@ -51,9 +53,9 @@ class Splicer:
         self._corpus = material.corpus
         self._rng = rng
 
-    def propose(self, order: int, subject: Subject | None) -> list[Candidate]:
+    def propose(self, order: int, subject: Subject | None, *, is_retry: bool) -> list[Candidate]:
         """The candidates of one search, best first."""
-        stocks, target = self._around(subject) if subject else self._at_random()
+        stocks, target = self._around(subject) if subject else self._at_random(is_retry)
         kinship = Kinship(self._material, stocks.post)
         grafts = find_grafts(self._material, self._rng, stocks, kinship, order, _USES_TRIED)
         # Ties are broken at random, so that a search after a fruitless one sees other candidates.
@@ -130,14 +132,16 @@ class Splicer:
             )
         return candidates
 
-    def _at_random(self) -> tuple[Stocks, int]:
+    def _at_random(self, is_retry: bool) -> tuple[Stocks, int]:
         """Rested originals, and a length drawn from the author's own."""
         pool = self._pool()
         sizes = self._corpus.about_posts("size", pool)
         target = _target(sizes[0])
         # Only rough grades, so that the choice within one stays random.
         misfit = (sizes < 0.6 * target) + self._material.tiredness(pool) // 0.2
-        return Stocks.of(self._corpus, pool[np.argsort(misfit, kind="stable")[:_STOCKS]]), target
+        share = max(round(_FIRST_SEARCH_SHARE * len(self._material.posts)), _FEWEST_STOCKS)
+        count = _STOCKS if is_retry else min(share, _STOCKS)
+        return Stocks.of(self._corpus, pool[np.argsort(misfit, kind="stable")[:count]]), target
 
     def _around(self, subject: Subject) -> tuple[Stocks, int]:
         uses = self._rng.permutation(len(subject.starts))[:_STOCKS]

@@ -131,7 +131,7 @@ def test_confirm_posts_only_what_was_shown_and_accepted(mynah, learned):
     assert mynah("post", "--confirm", input="a\nq\n").stdout.strip() == ""
     result = mynah("post", "--confirm", input="another\npost\n")
     [text] = result.stdout.strip().splitlines()
-    assert text in result.stderr.split("uit?")[1]
+    assert [text in offer for offer in result.stderr.split("uit?")[:2]] == [False, True]
 
 
 def test_a_paused_bot_posts_only_when_forced(mynah, learned):
