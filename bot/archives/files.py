@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -68,7 +69,7 @@ def _unwrap(file: File, meter: Meter, stack: ExitStack) -> Iterator[File]:
     elif file.signature == "tar":
         yield from _in_tar(file, stream, stream, meter)
     else:
-        unpacked = cast(IO[bytes], stack.enter_context(_BoundedGzip(fileobj=stream)))
+        unpacked = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
         inner = signature(unpacked.read(HEAD_BYTES))
         unpacked.seek(0)
         if inner == "tar":
@@ -120,10 +121,8 @@ def _in_zip(stream: IO[bytes], stack: ExitStack) -> Iterator[File]:
 
 
 def _in_tar(file: File, packed: IO[bytes], unpacked: IO[bytes], meter: Meter) -> Iterator[File]:
-    import tarfile
-
     meter.start(file.size)
-    archive = tarfile.TarFile(fileobj=unpacked)
+    archive = tarfile.TarFile(fileobj=unpacked, tarinfo=_BoundedEntry)
     extract = cast(Callable[[tarfile.TarInfo], IO[bytes]], archive.extractfile)
     spare_memory = limits.ITEM_BYTES
     for count, entry in enumerate(archive):
@@ -159,11 +158,12 @@ def _in_gzip(file: File, packed: IO[bytes], unpacked: IO[bytes]) -> File:
     return File(file.name.removesuffix(".gz"), file.signature, size, file.cost, reopen)
 
 
-class _BoundedGzip(gzip.GzipFile):
-    def read(self, size: int | None = -1) -> bytes:
-        # tarfile reads an extended header whole, however long it claims to be.
-        limits.check_item(size or 0)
-        return super().read(size)
+class _BoundedEntry(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's hook for subclasses. It would hold an extended header whole, however long."""
+        if not self.isreg():
+            limits.check_item(self.size)
+        return cast(tarfile.TarInfo, super()._proc_member(archive))  # type: ignore[misc]
 
 
 def _describe(name: str, size: int, cost: int, opener: Opener, path: Path | None = None) -> File:

@@ -103,7 +103,9 @@ class Splicer:
         stock = grafts.stock[np.maximum(opening, ending)]
 
         # The zero at the end is what `_OWN` finds.
-        added, shared, edge = (np.append(column, 0) for column in (grafts.added, grafts.shared, grafts.edge))
+        added, shared, edge = (
+            np.pad(column, (0, 1)) for column in (grafts.added, grafts.shared, grafts.edge)
+        )
         core = np.where(ending == _OWN, sizes[stock], edge[ending]) - edge[opening]
         length = added[opening] + core + added[ending]
         longest = np.maximum(core, np.maximum((added + shared)[opening], (added + shared)[ending]))
@@ -159,7 +161,7 @@ class Splicer:
 
 
 def _scores(splices: _Splices, merit: Array, stock_costs: Array, target: int) -> Array:
-    merit = np.append(merit, 0)
+    merit = np.pad(merit, (0, 1))
     both = (splices.opening != _OWN) & (splices.ending != _OWN)
     scores: Array = (merit[splices.opening] + merit[splices.ending]) / (1 + both)
     scores += _INTACT * splices.longest_run / splices.length

@@ -90,9 +90,12 @@ def _fix_statistics(database: Database) -> None:
         return
     rows = [
         # The rows in all, and those that share each longer start of the key.
-        (table.name, name, " ".join(["1000000", "100000", *["1"] * (len(columns) - 1)]))
+        (table.name, name, " ".join(["1000000", "100000", *["1"] * (width - 1)]))
         for table in tables.metadata.tables.values()
-        for name, columns in [(table.name, table.primary_key), *((i.name, i.columns) for i in table.indexes)]
+        for name, width in [
+            (table.name, len(table.primary_key)),
+            *((str(index.name), len(index.columns)) for index in table.indexes),
+        ]
         if "bot" in table.c
     ]
     with database.transaction() as connection:
@@ -107,7 +110,9 @@ def _sqlite_engine(path: Path) -> Engine:
     import sqlite3
 
     def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
         # Forgotten text is overwritten, and a recorded send survives a power cut.
         connection.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
         # Else the write-ahead log stays as large as the largest import.

@@ -141,7 +141,7 @@ def test_an_endless_item_is_refused(tmp_path, monkeypatch, content):
 @pytest.mark.parametrize("opening", ["window.YTD.tweets.part0 = ", '{"text": "a"}\n'])
 def test_deep_nesting_is_refused(tmp_path, opening):
     with pytest.raises(BadExport, match="nested"):
-        read(write(tmp_path / "deep", opening + "[" * 50_000 + "]" * 50_000))
+        read(write(tmp_path / "deep", opening + "[" * 1_000_000 + "]" * 1_000_000))
 
 
 @seeded
