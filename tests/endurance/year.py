@@ -23,7 +23,6 @@ from tests.rig import FakeClock, Rig, fake_network
 PRIVATE_WORD = "gnome"
 # Oversized replies are tested elsewhere, and thousands of them would be most of the run.
 FAULTS = [fault for fault in QUICK_FAULTS if fault is not Fault.OVERSIZED]
-OBJECTS_PER_FAKE_POST = 2
 # SQLAlchemy's caches fill and are emptied by restarts.
 SPARE_OBJECTS = 40_000
 # The write-ahead log, and then the day's new originals and history.
@@ -149,7 +148,7 @@ def _size(rig, fakes):
     for fake in fakes:
         fake.requests.clear()
     gc.collect()
-    objects = len(gc.get_objects()) - OBJECTS_PER_FAKE_POST * sum(len(fake.posts) for fake in fakes)
+    objects = len(gc.get_objects()) - sum(len(fake.posts) for fake in fakes)
     return {"disk_mb": len(rig.on_disk()) / 2**20, "objects": objects}
 
 
