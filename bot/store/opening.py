@@ -67,15 +67,22 @@ def _open(url: str, data_dir: Path) -> Database:
 
         upgrade(database)
         _fix_statistics(database)
+    # A restored backup comes without it.
+    _use_write_ahead_log(database)
     return database
+
+
+def _use_write_ahead_log(database: Database) -> None:
+    """So that readers never wait for a writer."""
+    if database.is_sqlite:
+        with database.connection() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 
 def _create(database: Database) -> None:
     """Straight in today's format, which spares a new service the memory that Alembic takes."""
     with database.lock("upgrade"):
-        if database.is_sqlite:
-            with database.connection() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        _use_write_ahead_log(database)
         with database.transaction() as connection:
             if database.stored_format() is None:
                 tables.metadata.create_all(connection, checkfirst=False)

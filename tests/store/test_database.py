@@ -74,6 +74,13 @@ def test_a_search_for_many_values_uses_its_index(tmp_path, column):
     assert "_by_" in plan.detail
 
 
+def test_a_restored_backup_gets_its_write_ahead_log_back(tmp_path):
+    (tmp_path / "restored").mkdir()
+    with open_database("", tmp_path).connection() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(tmp_path / "restored/mynah.db"),))
+    assert open_database("", tmp_path / "restored").rows(text("PRAGMA journal_mode")) == [("wal",)]
+
+
 def test_a_damaged_file_is_explained_and_left_alone(tmp_path):
     (tmp_path / "mynah.db").write_text("not a database " * 100)
     with pytest.raises(StoreError, match="Restore it from a backup"):
