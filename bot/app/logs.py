@@ -3,15 +3,14 @@
 import logging
 import sys
 
-from bot.settings import Settings, secrets_of
+from bot.settings import Settings, secrets_of, without_secrets
 from bot.text import sanitise
 
 _secrets: set[str] = set()
 
 
 def hide_secrets(settings: Settings) -> None:
-    # Very short ones would match ordinary words.
-    _secrets.update(secret for secret in secrets_of(settings) if len(secret) > 5)
+    _secrets.update(secrets_of(settings))
 
 
 def hide(secret: str) -> None:
@@ -19,9 +18,7 @@ def hide(secret: str) -> None:
 
 
 def safe(text: str) -> str:
-    for secret in [secret for secret in list(_secrets) if secret in text]:
-        text = text.replace(secret, "[secret]")
-    return sanitise(text)
+    return sanitise(without_secrets(text, list(_secrets)))
 
 
 class _Formatter(logging.Formatter):

@@ -11,7 +11,7 @@ from random import Random
 
 from bot.models import Account, Address
 from bot.platforms.protocol import Publisher, Reader
-from bot.settings import NETWORKS, Settings, secrets_of
+from bot.settings import NETWORKS, Settings, secrets_of, without_secrets
 from bot.store import Store
 
 
@@ -48,9 +48,7 @@ class Context:
         return self.clock.now()
 
     def redact(self, text: str) -> str:
-        for secret in secrets_of(self.settings):
-            text = text.replace(secret, "[secret]") if len(secret) > 5 else text
-        return text
+        return without_secrets(text, secrets_of(self.settings))
 
     def credentials_digest(self, network: str) -> str:
         """Changes when the owner changes the bot's account on the network."""

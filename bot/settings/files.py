@@ -136,6 +136,14 @@ def rivals_of(key: str) -> set[str]:
     return next((set(rivals) for rivals in (_SCHEDULES, *_SECRET_FILES.items()) if key in rivals), {key})
 
 
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        # Very short ones would match ordinary words.
+        if len(secret) > 5:
+            text = text.replace(secret, "[secret]")
+    return text
+
+
 def _make_private(file: Path) -> None:
     # Only our own: another user's file may be readable on purpose, so that this process can read it.
     with suppress(OSError):
