@@ -137,8 +137,7 @@ def _login(bot: Bot, network: str) -> Iterator[Remark]:
     if login.shortcomings:
         raise MynahError(f"@{login.account.handle}: {'. Also, '.join(login.shortcomings)}")
     yield "ok", f"@{login.account.handle}"
-    # X's API does not show its label.
-    if network in bot.settings.targets and not login.account.is_bot and network != "x":
+    if network in bot.settings.targets and not login.account.is_bot and not NETWORKS[network].manual_label:
         yield (
             "warning",
             "The account is not marked as a bot, as most servers require. Do that in its profile.",

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bot.app import learning, logs, writing
 from bot.app.draft_file import DraftFile
@@ -21,9 +21,6 @@ from bot.models import Account, Address
 from bot.settings import NETWORKS, Settings, bot_files, choose_bot, load
 from bot.store import posts_by_bot, rename_bot
 from bot.store.folder import DATABASE_FILE
-
-if TYPE_CHECKING:
-    from bot.platforms.mastodon import Login as MastodonLogin
 
 # Whatever is stored before any settings file exists belongs to the bot of this name.
 NAMELESS = Settings().name
@@ -97,11 +94,6 @@ class Setup:
 
     def preview_stored(self) -> Preview:
         return _preview_of(open_bot(replace(self.settings(), targets=("console",))))
-
-    def begin_mastodon_login(self) -> "MastodonLogin":
-        from bot.platforms.mastodon import begin_login
-
-        return begin_login(self.settings().mastodon_url)
 
     def log_in(self, network: str) -> Login:
         login = try_login(self._trial_bot(network), network)

@@ -8,12 +8,22 @@ from typing import cast
 from bot.jobs.budget import Budget
 from bot.jobs.context import Context as Bot
 from bot.platforms import network
-from bot.settings import Settings
+from bot.platforms.protocol import Authorisation
+from bot.settings import NETWORKS, Settings
 from bot.store import Store
 from bot.store.database import Database
 from bot.store.opening import close_databases, open_database, scratch_database
 
-__all__ = ["Bot", "close_databases", "database_of", "index_folder", "open_bot", "scratch_bot"]
+__all__ = [
+    "Authorisation",
+    "Bot",
+    "begin_login",
+    "close_databases",
+    "database_of",
+    "index_folder",
+    "open_bot",
+    "scratch_bot",
+]
 
 
 def database_of(settings: Settings) -> Database:
@@ -33,6 +43,10 @@ def open_bot(settings: Settings, *, eager: bool = True, seed: int | None = None)
 def scratch_bot(settings: Settings, *, seed: int | None = None) -> Bot:
     """A bot that keeps everything in memory."""
     return _wire(settings, Store(scratch_database(), settings.name), None, True, seed)
+
+
+def begin_login(settings: Settings, name: str) -> Authorisation:
+    return network(name).begin_login(getattr(settings, NETWORKS[name].server))
 
 
 def _wire(settings: Settings, store: Store, index: Path | None, eager: bool, seed: int | None) -> Bot:

@@ -1,6 +1,8 @@
 """The questions of `mynah init`, in their order. Flags answer them in advance."""
 
 import shlex
+import shutil
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -17,6 +19,7 @@ from bot.cli.prompts import Prompts, complain
 from bot.errors import MynahError, Refused, UsageError
 from bot.models import Address
 from bot.settings import NETWORKS, bot_files, config_dir, key_of, values
+from bot.settings.networks import account_examples
 from bot.text import flatten
 
 _SOURCES, _TARGETS, _EVERY, _CRON = map(key_of, ("sources", "targets", "post_every", "post_cron"))
@@ -103,8 +106,8 @@ class Interview:
                     raise
                 complain(error)
         self._prompts.explain(
-            "Whose posts should the bot learn from? Give an account (@alice@example.social, x:alice,\n"
-            "bluesky:alice.bsky.social), the link to a profile, or the path of an export."
+            "Whose posts should the bot learn from? Give the link to a profile, the path of an export,\n"
+            f"or an account ({account_examples()})."
             + "\nEnter alone goes on with the stored posts."
             * (has_posts and not sources)
         )
@@ -169,9 +172,7 @@ class Interview:
             if not self._setup.settings().targets:
                 raise UsageError("Name at least one.")
 
-        self._prompts.explain(
-            "Where should it post? Any of mastodon, bluesky and x, or console to only print."
-        )
+        self._prompts.explain(f"Where should it post? Any of {', '.join(NETWORKS)}. The console only prints.")
         self._prompts.ask("Post to", take, default)
 
     def _log_in(self) -> dict[str, Login]:
@@ -259,13 +260,24 @@ class Interview:
 
     def _next_command(self, bot: Bot) -> str:
         is_contained = config_dir() == _IN_CONTAINER
-        mynah = "docker compose run --rm bot" if is_contained else "mynah"
+        mynah = "docker compose run --rm bot" if is_contained else _own_command()
         if self._has_loose_ends:
             return f"{mynah} doctor --bot {bot.settings.name}"
         if health.is_running(bot.settings.data_dir):
             say("The running service takes the file up by itself.")
             return f"{mynah} status"
-        return "docker compose up -d" if is_contained else "mynah run"
+        return "docker compose up -d" if is_contained else f"{mynah} run"
+
+
+def _own_command() -> str:
+    """What starts this very Mynah from the owner's shell, where it need not be on the PATH."""
+    program = Path(sys.argv[0])
+    if sys.orig_argv[1:3] == ["-m", "bot"]:
+        return shlex.join(sys.orig_argv[:3])
+    on_path = shutil.which("mynah")
+    if program.name != "mynah" or (on_path and Path(on_path).resolve() == program.resolve()):
+        return "mynah"
+    return shlex.quote(sys.argv[0])
 
 
 def _split(answer: str) -> list[str]:

@@ -2,33 +2,26 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from bot.app.logins import Login
 from bot.app.setup import Setup
+from bot.app.wiring import Authorisation, begin_login
 from bot.cli.display import say
 from bot.cli.prompts import Prompts, complain
+from bot.cli.setup import flag_of
 from bot.errors import PlatformError, Refused, UsageError
 from bot.settings import NETWORKS, key_of, values
 from bot.settings.files import is_secret
 
-if TYPE_CHECKING:
-    from bot.platforms.mastodon import Login as MastodonLogin
-
 ANSWER = "Your answer"
-_X_KEYS = {
-    "x_api_key": "API key",
-    "x_api_secret": "API key secret",
-    "x_access_token": "Access token",
-    "x_access_secret": "Access token secret",
-}
 
 
 class LoginQuestions:
     def __init__(self, setup: Setup, prompts: Prompts) -> None:
         self._setup = setup
         self._prompts = prompts
-        self._oauth: MastodonLogin | None = None
+        self._authorisations: dict[str, Authorisation] = {}
 
     def log_in(self, network: str, *, confirm: bool = False) -> Login:
         """Asks until the network accepts. `confirm` offers a way out of a login that nobody was asked for."""
@@ -58,11 +51,11 @@ class LoginQuestions:
             setup.file.drop_secrets(network)
 
     def offer_bot_flag(self, network: str, login: Login, wanted: bool | None) -> None:
-        handle = f"@{login.account.handle}"
+        handle, facts = f"@{login.account.handle}", NETWORKS[network]
         if login.account.is_bot or wanted is False:
             return
-        if network == "x":
-            say(f"X requires the Automated label on bots. Switch it on in the settings of {handle}.")
+        if label := facts.manual_label:
+            say(f"{facts.title} requires the {label} label on bots. Switch it on in {handle}'s settings.")
             return
         if wanted or self._prompts.confirm(f"Mark {handle} as a bot, as most servers require?", default=True):
             with suppress(PlatformError):
@@ -75,44 +68,69 @@ class LoginQuestions:
         settings, facts = self._setup.settings(), NETWORKS[network]
         if not self._prompts.can_ask:
             missing = [need for need in facts.needs if not getattr(settings, need)]
-            flags = ", ".join(f"--{need.replace('_', '-')}" for need in missing)
             raise UsageError(
-                f"To log in to {facts.title}, give {flags} or set {', '.join(map(key_of, missing))}."
-                " In a terminal, `mynah init` asks."
+                f"To log in to {facts.title}, give {', '.join(map(flag_of, missing))}"
+                f" or set {', '.join(map(key_of, missing))}. In a terminal, `mynah init` asks."
             )
-        {"mastodon": self._ask_mastodon, "bluesky": self._ask_bluesky, "x": self._ask_x}[network]()
-
-    def _ask_mastodon(self) -> None:
         # After a wrong code the link still holds, and servers allow only a few registrations.
-        if self._oauth and self._ask_mastodon_token():
+        if network in self._authorisations and self._ask_for_token(network):
             return
-        self._prompts.explain("The bot needs a Mastodon account of its own. Make one now, if it has none.")
+        self._prompts.explain(facts.login_advice or f"The bot needs an account of its own on {facts.title}.")
+        if facts.oauth_token:
+            self._ask_for_authorisation(network)
+        else:
+            self._ask_for_settings(network)
+
+    def _ask_for_settings(self, network: str) -> None:
+        facts = NETWORKS[network]
+        secrets = [need for need in facts.needs if is_secret(key_of(need))]
+        names = [need for need in facts.needs if need not in secrets]
+        for setting in names:
+            self._ask_for(setting, facts.needs[setting])
+        settings = self._setup.settings()
+        if names and facts.server and facts.server not in names:
+            # An account named under another domain may live elsewhere, and its secret must go only there.
+            domain = f".{urlsplit(getattr(settings, facts.server)).hostname}"
+            if not any(getattr(settings, name).endswith(domain) for name in names):
+                self._ask_for(facts.server, "The server that it logs in to")
+        for setting in secrets:
+            if not getattr(settings, setting):
+                self._ask_for(setting, facts.needs[setting])
+
+    def _ask_for(self, setting: str, question: str) -> None:
+        key, known = key_of(setting), getattr(self._setup.settings(), setting)
+        take = partial(self._setup.file.put, key, where=ANSWER)
+        self._prompts.ask(question, take, known or None, hidden=is_secret(key))
+
+    def _ask_for_authorisation(self, network: str) -> None:
+        facts = NETWORKS[network]
+
+        def take_server(answer: str) -> None:
+            # The account's own address names its server too.
+            with suppress(ValueError):
+                answer = (values.address(answer).server if "@" in answer else "") or answer
+            self._setup.file.put(key_of(facts.server), answer, ANSWER)
+
         while True:
             settings = self._setup.settings()
-            servers = [settings.mastodon_url, *(source.server for source in settings.sources)]
-            likely = next(filter(None, servers), None)
-            self._prompts.ask("The server of the bot's account", self._take_server, likely)
-            if self._setup.settings().mastodon_token:
+            homes = [source.server for source in settings.sources if source.network == network]
+            likely = next(filter(None, [getattr(settings, facts.server), *homes]), None)
+            self._prompts.ask("The server of the bot's account", take_server, likely)
+            if self._setup.settings().has_account(network):
                 return
             try:
-                self._oauth = self._setup.begin_mastodon_login()
+                self._authorisations[network] = begin_login(self._setup.settings(), network)
             except PlatformError as error:
-                self._oauth = None
+                self._authorisations.pop(network, None)
                 complain(error)
-            if self._ask_mastodon_token():
+            if self._ask_for_token(network):
                 return
 
-    def _take_server(self, answer: str) -> None:
-        # The account's own address names its server too.
-        with suppress(ValueError):
-            answer = (values.address(answer).server if "@" in answer else "") or answer
-        self._setup.file.put(key_of("mastodon_url"), answer, ANSWER)
-
-    def _ask_mastodon_token(self) -> bool:
+    def _ask_for_token(self, network: str) -> bool:
         """False to go back to the question of the server."""
-        if oauth := self._oauth:
+        if authorisation := self._authorisations.get(network):
             self._prompts.explain("Open this link where you are logged in as the bot, and allow it:")
-            self._prompts.explain(oauth.url)
+            self._prompts.explain(authorisation.url)
             self._prompts.explain("Paste the code that it shows, or an access token if you have one.")
         else:
             self._prompts.explain("If that is the right server, make an access token in its settings.")
@@ -121,32 +139,9 @@ class LoginQuestions:
             if answer:
                 # Codes and tokens look alike. What is no code is tried as a token.
                 with suppress(Refused):
-                    answer = oauth.finish(answer) if oauth else answer
-                self._setup.file.put(key_of("mastodon_token"), answer, ANSWER)
+                    answer = authorisation.finish(answer) if authorisation else answer
+                self._setup.file.put(key_of(NETWORKS[network].oauth_token), answer, ANSWER)
             return bool(answer)
 
-        question = f"{'Code or token' if oauth else 'Token'}, or Enter to name another server"
+        question = f"{'Code or token' if authorisation else 'Token'}, or Enter to name another server"
         return self._prompts.ask(question, take, "", hidden=True)
-
-    def _ask_bluesky(self) -> None:
-        self._prompts.explain(
-            "The bot needs a Bluesky account of its own, and an app password from that account's settings."
-        )
-        self._ask_setting("bluesky_handle", "The bot's handle")
-        if not self._setup.settings().bluesky_handle.endswith(".bsky.social"):
-            self._ask_setting("bluesky_url", "The server that it logs in to")
-        self._ask_setting("bluesky_password", "App password")
-
-    def _ask_x(self) -> None:
-        self._prompts.explain(
-            "X needs the four keys of an app with credits. Make it in X's developer console, as the bot's"
-            " account, and give it read and write permission before you make the access token."
-        )
-        for setting, question in _X_KEYS.items():
-            self._ask_setting(setting, question)
-
-    def _ask_setting(self, setting: str, question: str) -> None:
-        key, known = key_of(setting), getattr(self._setup.settings(), setting)
-        if not (is_secret(key) and known):
-            take = partial(self._setup.file.put, key, where=ANSWER)
-            self._prompts.ask(question, take, known or None, hidden=is_secret(key))

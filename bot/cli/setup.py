@@ -3,52 +3,55 @@
 from __future__ import annotations
 
 import sys
+from functools import cache
 from typing import Any
 
 import click
 
 from bot.cli import display
-from bot.cli.options import Command, import_options, json_option, name_option, with_import_options
+from bot.cli.options import import_options, json_option, name_option, with_import_options
 from bot.errors import UsageError
 
-# Each is the setting of the same name.
-_SETTING_FLAGS = {
-    "mastodon_url": "The server of the bot's Mastodon account.",
-    "mastodon_token": "Its access token.",
-    "bluesky_handle": "The bot's Bluesky account.",
-    "bluesky_password": "Its app password.",
-    "bluesky_url": "Its server, if that is not bsky.social.",
-    "x_api_key": "The first of X's four keys.",
-    "x_api_secret": "The second.",
-    "x_access_token": "The third.",
-    "x_access_secret": "The fourth.",
-    "post_every": "Time between posts, such as 45m or 3h.",
-}
 _MARKS = {"ok": ("ok", "green"), "warning": ("warning", "yellow"), "failed": ("FAILED", "red")}
 
 
-def _flag(setting: str) -> str:
+def flag_of(setting: str) -> str:
     return f"--{setting.replace('_', '-')}"
 
 
-def _with_setting_flags(command: Command) -> Command:
-    for setting, meaning in reversed(_SETTING_FLAGS.items()):
-        command = click.option(_flag(setting), help=meaning)(command)
-    return command
+@cache
+def _setting_flags() -> dict[str, click.Option]:
+    """By the setting that each gives."""
+    from bot.settings import NETWORKS
+
+    meanings = {"post_every": "Time between posts, such as 45m or 3h."}
+    for facts in NETWORKS.values():
+        for setting in filter(None, [*facts.needs, facts.server]):
+            meanings[setting] = f"{facts.title}: {facts.needs.get(setting, 'Its server, if not the usual')}."
+    return {setting: click.Option([flag_of(setting)], help=text) for setting, text in meanings.items()}
+
+
+class _Init(click.Command):
+    """Has a flag for each network's login. They are made late, so that no other command waits for them."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        params = super().get_params(ctx)
+        place = [param.name for param in params].index("others")
+        return [*params[:place], *_setting_flags().values(), *params[place:]]
 
 
 @click.command(
+    cls=_Init,
     epilog="""\b
 Examples:
   mynah init
   mynah init --from archive.zip --to console
   MYNAH_MASTODON_TOKEN_FILE=token.txt mynah init --no-ask --bot alice \\
-      --from @alice@example.social --mastodon-url example.social --set REPLIES=true"""
+      --from @alice@example.social --mastodon-url example.social --set REPLIES=true""",
 )
 @name_option
 @click.option("--from", "origins", multiple=True, metavar="X", help="An account or export to learn from.")
-@click.option("--to", "targets", multiple=True, metavar="NAME", help="mastodon, bluesky, x or console.")
-@_with_setting_flags
+@click.option("--to", "targets", multiple=True, metavar="NAME", help="A network to post to, or console.")
 @click.option("--set", "others", multiple=True, metavar="KEY=VALUE", help="Any other setting.")
 @click.option("--mark-bot/--no-mark-bot", default=None, help="Mark the account as a bot, or do not.")
 @click.option("--force", is_flag=True, help="Change the bot's file if it exists.")
@@ -84,9 +87,9 @@ def init(
         if not equals:
             raise UsageError("--set takes KEY=VALUE, such as --set REPLIES=true.")
         setup.file.put(key_of(key.strip().upper().removeprefix("MYNAH_")), text, "--set")
-    for setting in _SETTING_FLAGS:
+    for setting in _setting_flags():
         if flags[setting] is not None:
-            setup.file.put(key_of(setting), flags[setting], _flag(setting))
+            setup.file.put(key_of(setting), flags[setting], flag_of(setting))
     if targets:
         setup.file.put(key_of("targets"), ",".join(targets), "--to")
     prompts = Prompts(can_ask=bool(sys.stdin and sys.stdin.isatty()) if ask is None else ask)

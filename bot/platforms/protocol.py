@@ -71,9 +71,23 @@ class Publisher(Protocol):
         """Sets the account's bot flag. False where the API has no way to."""
 
 
+class Authorisation(Protocol):
+    """A login by OAuth that waits for the owner."""
+
+    @property
+    def url(self) -> str:
+        """Where the owner, logged in as the bot, approves and is shown a code."""
+
+    def finish(self, code: str) -> str:
+        """Exchanges the code for a token. Raises `Refused` for a wrong one."""
+
+
 class Network(Protocol):
     """The module of one network."""
 
     def reader(self, address: Address, settings: Settings, vault: Vault) -> Reader: ...
 
     def publisher(self, settings: Settings, vault: Vault) -> Publisher: ...
+
+    def begin_login(self, server: str) -> Authorisation:
+        """Only where the network's facts name an `oauth_token`."""

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.errors import UsageError
-from bot.settings.schema import NETWORKS, Settings
+from bot.settings.networks import NETWORKS
+from bot.settings.schema import Settings
 from bot.text.encoding import decode
 
 PREFIX = "MYNAH_"

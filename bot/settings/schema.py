@@ -6,32 +6,12 @@ from dataclasses import dataclass, field
 from datetime import time, timedelta
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.models import Address, Style, Visibility
 from bot.settings import values
-
-
-class NetworkFacts(NamedTuple):
-    title: str
-    # The settings without which the bot cannot act there.
-    needs: tuple[str, ...] = ()
-    # The setting that holds the address of its server.
-    server: str = ""
-    # Reads and posts cost money, and even reading needs the credentials.
-    billed: bool = False
-    # Who sees a post there; None where the owner chooses, and may add a content warning.
-    visibility: Visibility | None = "public"
-
-
-# Each name is also a module of `bot.platforms`.
-NETWORKS = {
-    "console": NetworkFacts("the console", visibility="private"),
-    "mastodon": NetworkFacts("Mastodon", ("mastodon_url", "mastodon_token"), "mastodon_url", visibility=None),
-    "bluesky": NetworkFacts("Bluesky", ("bluesky_handle", "bluesky_password"), "bluesky_url"),
-    "x": NetworkFacts("X", ("x_api_key", "x_api_secret", "x_access_token", "x_access_secret"), "x_url", True),
-}
+from bot.settings.networks import NETWORKS
 
 
 def _setting(

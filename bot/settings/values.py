@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from bot.models import Address
+from bot.settings.networks import account_examples, account_forms
 from bot.text import sanitise
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -20,18 +21,6 @@ _CRON_NAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_ACCOUNT_FORMS = {
-    "x": r"(?:x:|twitter:|(?:https?://)?(?:www\.|mobile\.)?(?:x|twitter)\.com/)@?(?P<name>\w{1,15})(?:/[\w/]+)?",
-    "bluesky": r"(?:bluesky:|bsky:|(?:https?://)?bsky\.app/profile/|@(?=[^@/]+$)|(?=[\w-]+\.bsky\.social$))"
-    r"@?(?P<name>did:\w+:[\w.%:-]+|[\w-]+(?:\.[\w-]+)+)(?:/[\w/]+)?",
-}
-_FEDIVERSE_FORMS = (
-    r"(?:mastodon:)?@?(?P<name>[\w.-]+)@(?P<server>[\w.-]+(?::\d+)?)",
-    # A remote profile, as shown by another server.
-    r"https?://[^/]+/(?:deck/)?@(?P<name>[\w.-]+)@(?P<server>[\w.-]+(?::\d+)?)",
-    r"(?P<server>(?:https?://)?[^/@\s]+)/(?:(?:deck/)?@|users/)(?P<name>[\w.-]+)(?:/\w+)?",
-    r"(?P<server>https?://[^/@\s]+)/(?P<name>[\w.-]+)",
-)
 
 
 def items(text: str) -> list[str]:
@@ -155,16 +144,13 @@ def server_url(text: str) -> str:
 
 def address(text: str) -> Address:
     bare = re.sub(r"[?#].*", "", text.strip()).rstrip("/")
-    for network, form in _ACCOUNT_FORMS.items():
+    for network, form in account_forms():
         if match := re.fullmatch(form, bare, re.IGNORECASE):
-            name = match["name"]
-            return Address(network, name if name.startswith("did:") else name.lower())
-    for form in _FEDIVERSE_FORMS:
-        if match := re.fullmatch(form, bare, re.IGNORECASE):
-            return Address("mastodon", match["name"].lower(), server_url(match["server"]))
+            name, server = match["name"], match.groupdict().get("server")
+            name = name if name.startswith("did:") else name.lower()
+            return Address(network, name, server_url(server) if server else "")
     raise ValueError(
-        "write an account as @alice@example.social, x:alice, bluesky:alice.bsky.social or a profile URL"
-        " (files are learned with `mynah import`)"
+        f"write an account as {account_examples()} or a profile URL (files are learned with `mynah import`)"
     )
 
 

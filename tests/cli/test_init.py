@@ -1,4 +1,7 @@
+import os
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -233,3 +236,23 @@ def test_a_running_service_needs_no_second_start(mynah, file):
     Path("data").mkdir()
     health.beat(Path("data"), "")
     assert mynah("init", "--from", file(POSTS)).stdout.endswith("Next: mynah status\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_on_path", "hinted"),
+    [
+        ("'my env/bin/mynah'", False, "'my env/bin/mynah'"),
+        ("'my env/bin/mynah'", True, "mynah"),
+        ("'my env/bin/python' -m bot", False, "'my env/bin/python' -m bot"),
+    ],
+)
+def test_the_next_command_works_as_typed(tmp_path, file, typed, is_on_path, hinted):
+    (tmp_path / "my env").symlink_to(sys.prefix)
+    env = os.environ | {"PATH": str(tmp_path / ("my env/bin" if is_on_path else "nowhere"))}
+
+    def shell(command):
+        return subprocess.check_output(command, shell=True, cwd=tmp_path, env=env, text=True)
+
+    hint = shell(f"{typed} init --no-ask --from {file(POSTS)}").splitlines()[-1].removeprefix("Next: ")
+    assert hint == f"{hinted} run"
+    assert "Usage: mynah run" in shell(f"{hint} --help")

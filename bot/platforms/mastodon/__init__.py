@@ -1,13 +1,13 @@
 """Mastodon, and the servers that share its API: GoToSocial, Akkoma, Pleroma and snac."""
 
 from bot.models import Address
-from bot.platforms.mastodon.login import Login, begin_login
+from bot.platforms.mastodon.login import begin_login
 from bot.platforms.mastodon.publishing import MastodonPublisher
 from bot.platforms.mastodon.reading import MastodonReader
 from bot.platforms.protocol import Publisher, Reader, Vault
 from bot.settings import Settings
 
-__all__ = ["Login", "begin_login", "publisher", "reader"]
+__all__ = ["begin_login", "publisher", "reader"]
 
 
 def reader(address: Address, settings: Settings, vault: Vault) -> Reader:

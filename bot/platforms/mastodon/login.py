@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from bot.errors import Refused
 from bot.platforms.mastodon.client import Client, Declined, Denied
 from bot.platforms.payloads import record, required
+from bot.platforms.protocol import Authorisation
 
 SCOPES = (
     "read:accounts read:follows read:notifications read:search read:statuses write:accounts write:statuses"
@@ -15,14 +16,13 @@ _SHOW_THE_CODE = "urn:ietf:wg:oauth:2.0:oob"
 
 
 @dataclass(frozen=True)
-class Login:
+class MastodonAuthorisation:
     server: str
     client_id: str
     client_secret: str = field(repr=False)
 
     @property
     def url(self) -> str:
-        """Where the owner, logged in as the bot, approves and is shown the code."""
         query = {
             "client_id": self.client_id,
             "response_type": "code",
@@ -32,7 +32,7 @@ class Login:
         return f"{self.server}/oauth/authorize?{urlencode(query)}"
 
     def finish(self, code: str) -> str:
-        """Exchanges the code for a token, in one request: a code works only once."""
+        """In one request, since a code works only once."""
         client = Client(self.server)
         grant = {
             "grant_type": "authorization_code",
@@ -52,7 +52,7 @@ class Login:
         return required(record(reply.body), "access_token", str)
 
 
-def begin_login(server: str) -> Login:
+def begin_login(server: str) -> Authorisation:
     """Uses the fixed OAuth paths, since the metadata of other servers than Mastodon varies."""
     client = Client(server, fix="make a token on its settings page and put it in MYNAH_MASTODON_TOKEN")
     # Finds out a mistyped address or Misskey. A server that shows nothing before a login may still register.
@@ -60,4 +60,6 @@ def begin_login(server: str) -> Login:
         client.instance()
     application = {"client_name": "Mynah", "redirect_uris": _SHOW_THE_CODE, "scopes": SCOPES}
     registered = record(client.request("POST", "/api/v1/apps", application).body)
-    return Login(server, required(registered, "client_id", str), required(registered, "client_secret", str))
+    return MastodonAuthorisation(
+        server, required(registered, "client_id", str), required(registered, "client_secret", str)
+    )
