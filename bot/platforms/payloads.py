@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from bot.errors import Unavailable
+from bot.settings import without_secrets
 from bot.text import sanitise
 
 Json = dict[str, Any]
@@ -84,6 +85,5 @@ def moment(row: Json, name: str = "created_at") -> datetime:
 def quote(text: Any, secrets: Iterable[str] = ()) -> str:
     """A server's own words for an error message: one short line, without any secret that it echoed."""
     line = " ".join(sanitise(text).split()) if isinstance(text, str) else ""
-    for secret in filter(None, secrets):
-        line = line.replace(secret, "[secret]")
+    line = without_secrets(line, secrets)
     return line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}…"

@@ -91,3 +91,8 @@ class Network(Protocol):
 
     def begin_login(self, server: str) -> Authorisation:
         """Only where the network's facts name an `oauth_token`."""
+
+
+def with_warning(message: Message) -> str:
+    """The text to send where the network has no content warnings."""
+    return f"{message.warning}\n\n{message.text}" if message.warning else message.text

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import time_machine
 
-from bot.errors import Refused, Rejected, Unavailable
+from bot.errors import RateLimited, Refused, Rejected, Unavailable
 from bot.models import Account, Parent
 from bot.platforms.mastodon import begin_login
 from bot.platforms.matching import same_text
@@ -194,3 +194,31 @@ def test_snac_refuses_a_bad_token(tmp_path):
         for action in (server.publisher().me, lambda: server.publisher().send(server.message("hello"))):
             with pytest.raises(Refused, match="MYNAH_MASTODON_TOKEN"):
                 action()
+
+
+@pytest.mark.parametrize("spent", ["post", "delete", "page", "read"])
+def test_a_limit_of_its_own_stops_no_other_kind_of_request(server, spent):
+    publisher = server.publisher()
+    actions = {
+        "post": lambda: publisher.send(server.message("hello")),
+        "delete": lambda: publisher.delete("1"),
+        "page": lambda: publisher.mentions("0", limit=10),
+        "read": publisher.me,
+    }
+    server.fake.fail_next(Fault.RATE_LIMIT)
+    stopped = []
+    for name in (spent, *actions):
+        try:
+            actions[name]()
+        except RateLimited:
+            stopped.append(name)
+    # Plain reads have only the general limit, which counts every request.
+    assert set(stopped) == (set(actions) if spent == "read" else {spent})
+    assert stopped.count(spent) == 2
+
+
+def test_the_last_registration_that_a_server_allows_still_gets_its_token(server):
+    reset = (datetime.now(UTC) + timedelta(minutes=10)).isoformat()
+    headers = {"X-RateLimit-Limit": "5", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": reset}
+    server.fake.fail_next(Reply({"client_id": "id", "client_secret": "app-secret"}, 200, headers), on="apps")
+    assert begin_login(server.fake.url).finish(server.fake.approve_login()) == server.fake.token

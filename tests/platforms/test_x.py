@@ -126,6 +126,7 @@ def test_reading_without_keys_names_them(server):
     ("status", "body", "error", "words"),
     [
         (402, {"title": "CreditsDepleted"}, Refused, "credits"),
+        (402, b"", Refused, "credits"),
         (403, {"type": f"{PROBLEMS}/credits"}, Refused, "credits"),
         (429, {"type": f"{PROBLEMS}/usage-capped"}, Refused, "cap"),
         (
@@ -237,3 +238,21 @@ def test_the_spec_check_catches_a_wrong_request(params):
         Client(server.settings, server.vault).get(f"/2/users/{server.fake.bot.ref}/tweets", params)
     with pytest.raises(Exception, match=next(iter(params))):
         server.fake.close()
+
+
+def test_a_deletion_is_seen_when_the_error_has_only_the_value(server):
+    error = {"type": "https://api.x.com/2/problems/resource-not-found", "resource_type": "post"}
+    server.fake.fail_next(Reply({"errors": [error | {"parameter": "ids", "value": "7"}, error]}))
+    assert look_up(server, "7", "8") == {"7": None}
+
+
+def test_a_page_needs_no_count_and_a_post_that_names_its_author_is_billed_as_a_post(server):
+    server.fake.fail_next(Reply({"data": [{"id": "7", "text": "tea", "username": "alice"}], "meta": {}}))
+    assert [post.text for post in page(server).posts] == ["tea"]
+    assert server.vault.billed == 1
+
+
+def test_a_login_that_was_tried_is_not_paid_for_again(server):
+    server.publisher().me()
+    server.publisher().mentions(None, limit=5)
+    assert server.vault.billed == 2

@@ -13,6 +13,7 @@ from bot.models import Message
 from bot.platforms.bluesky.profiles import did_of
 from bot.platforms.bluesky.repository import Stored
 from bot.platforms.payloads import Json, optional, required
+from bot.platforms.protocol import with_warning
 
 MAX_GRAPHEMES = 300
 MAX_BYTES = 3000
@@ -29,15 +30,15 @@ def new_tid(now: datetime) -> str:
 
 
 def fits(message: Message) -> bool:
-    text = _text(message)
+    text = with_warning(message)
     return len(text) <= MAX_GRAPHEMES or (
         len(text.encode()) <= MAX_BYTES and len(regex.findall(r"\X", text)) <= MAX_GRAPHEMES
     )
 
 
 def post_record(message: Message, parent: Stored | None) -> Json:
-    """There is no `langs`, since Mynah does not know the language."""
-    text = _text(message)
+    """No `langs`, since Mynah does not know the language. A reply needs no handle: its addressee is told."""
+    text = with_warning(message)
     created_at = message.created_at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     record: Json = {"$type": POSTS, "text": text, "createdAt": created_at}
     if facets := [*_mentions(text, message), *_tags_and_links(text)]:
@@ -47,11 +48,6 @@ def post_record(message: Message, parent: Stored | None) -> Json:
         root = optional(optional(parent.value, "reply", dict), "root", dict) or link
         record["reply"] = {"root": {key: required(root, key, str) for key in link}, "parent": link}
     return record
-
-
-def _text(message: Message) -> str:
-    """Bluesky has no content warnings. A reply needs no handle in front: its parent's author is told."""
-    return f"{message.warning}\n\n{message.text}" if message.warning else message.text
 
 
 def _mentions(text: str, message: Message) -> list[Json]:

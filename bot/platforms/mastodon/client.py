@@ -88,8 +88,9 @@ class Client:
         bulk: bool = False,
     ) -> Reply:
         """Anonymous `bulk` requests leave part of the allowance, which all bots share, to the others."""
-        allowance = Allowance(self.server, self.token)
-        allowance.check(leave_reserve=bulk and not self.token)
+        allowance = Allowance(self.server, self.token, _own_limit(method, path, params or {}))
+        for limit in (Allowance(self.server, self.token), allowance):
+            limit.check(leave_reserve=bulk and not self.token)
         response = self._send(method, path, params or {}, headers or {})
         allowance.record(response.status_code, response.headers)
         reply = Reply(payloads.parse(response.content), response.headers, response.links)
@@ -138,3 +139,13 @@ class Client:
             who = "the token" if self.token else "readers who are not logged in"
             return Denied(f"{self.host} refuses {who} ({detail}); {self.fix}")
         return Declined(f"{self.host} declined the request ({detail})", status)
+
+
+def _own_limit(method: str, path: str, params: Json) -> str:
+    """Posts, deletions, registrations and paging each have a limit besides the general one.
+
+    A reply's headers show only the tightest that applies, so they say nothing of other kinds of request.
+    """
+    if method != "GET":
+        return method if method == "DELETE" else path
+    return "paging" if params.get("max_id") or params.get("min_id") else ""

@@ -47,6 +47,7 @@ class Client:
         self.settings = settings
         self._vault = vault
         self._keys = [getattr(settings, name) for name in NETWORKS["x"].needs]
+        self._identity_key = f"x:me:{hashlib.sha256(settings.x_access_token.encode()).hexdigest()[:16]}"
 
     @property
     def write_advice(self) -> str:
@@ -60,12 +61,13 @@ class Client:
 
     def identity(self) -> Identity:
         """Remembered for each access token, since asking is billed."""
-        key = f"x:me:{hashlib.sha256(self.settings.x_access_token.encode()).hexdigest()[:16]}"
-        if known := self._vault.get(key):
-            return Identity(*known.split(" "))
+        known = self._vault.get(self._identity_key)
+        return Identity(*known.split(" ")) if known else self.ask_identity()
+
+    def ask_identity(self) -> Identity:
         user = payloads.required(self.get("/2/users/me", {}), "data", dict)
         identity = Identity(payloads.identifier(user), payloads.identifier(user, "username"))
-        self._vault.put(key, " ".join(identity))
+        self._vault.put(self._identity_key, " ".join(identity))
         return identity
 
     def request(
@@ -81,7 +83,7 @@ class Client:
         allowance.check()
         response = self._send(method, path, params, json)
         body = payloads.parse(response.content)
-        if isinstance(body, dict) and _is_out_of_credit(response.status_code, body):
+        if _is_out_of_credit(response.status_code, body):
             raise Refused(
                 "X's credits are spent, or its spending cap is reached; add credits in X's developer console,"
                 f" or take X out of MYNAH_TARGETS and MYNAH_SOURCES in {self.settings.origin}"
@@ -136,11 +138,12 @@ def _cost(body: Json) -> int:
     includes = body.get("includes")
     groups = [body.get("data"), *(includes.values() if isinstance(includes, dict) else ())]
     rows = [row for group in groups for row in (group if isinstance(group, list) else [group])]
-    return sum(2 if "username" in row else 1 for row in rows if isinstance(row, dict))
+    return sum(1 if "text" in row else 2 for row in rows if isinstance(row, dict))
 
 
-def _is_out_of_credit(status: int, body: Json) -> bool:
-    return status == 402 or str(body.get("type")).endswith(("/problems/credits", "/problems/usage-capped"))
+def _is_out_of_credit(status: int, body: Any) -> bool:
+    problem = body.get("type") if isinstance(body, dict) else ""
+    return status == 402 or str(problem).endswith(("/problems/credits", "/problems/usage-capped"))
 
 
 class _Session(transport.Session):

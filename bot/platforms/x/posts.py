@@ -42,7 +42,7 @@ def older(client: Client, path: str, token: str | None, limit: int, params: Json
     if not rows and body.get("errors"):
         raise no_data(client, body, "the timeline")
     meta = required(body, "meta", dict)
-    if required(meta, "result_count", int) and not rows:
+    if not rows and required(meta, "result_count", int):
         raise Unavailable("X counted posts that it did not send")
     following = identifier(meta, "next_token") if meta.get("next_token") else ""
     ids = [identifier(row) for row in rows]
@@ -62,8 +62,11 @@ def by_id(client: Client, ids: Sequence[str], fields: str = POST_FIELDS) -> dict
         if not body.get("data") and not any(_is_problem(error, *_HIDDEN) for error in errors):
             raise Unavailable(f"X did not send the posts ({client.explain(body)})")
         for error in errors:
-            if _is_problem(error, "resource-not-found") and error.get("resource_type") in ("tweet", "post"):
-                found[identifier(error, "resource_id")] = None
+            # Newer versions of the API promise neither field.
+            ref = error.get("resource_id") or error.get("value")
+            is_post = error.get("resource_type") in ("tweet", "post")
+            if _is_problem(error, "resource-not-found") and is_post and ref in ids:
+                found[str(ref)] = None
         found |= {identifier(row): row for row in records(optional(body, "data", list))}
     return found
 

@@ -9,6 +9,7 @@ from bot.formats.x import account_id, post_url
 from bot.models import Account, Mention, Message, Parent, Receipt
 from bot.platforms import matching
 from bot.platforms.payloads import Json, id_order, identifier, moment, optional, records, required
+from bot.platforms.protocol import with_warning
 from bot.platforms.x import entities, length, posts
 from bot.platforms.x.client import Client, Declined
 
@@ -22,18 +23,19 @@ class XPublisher:
         self._client = client
 
     def me(self) -> Account:
-        return entities.account(required(self._client.get("/2/users/me", {}), "data", dict))
+        number, username = self._client.ask_identity()
+        return entities.account({"id": number, "username": username})
 
     def fits(self, message: Message) -> bool:
         """X puts the addressee of a reply in front by itself, and does not count it."""
-        return length.fits(_text(message))
+        return length.fits(with_warning(message))
 
     def new_key(self, now: datetime) -> str:
         """X has no idempotency key, so this is never sent."""
         return uuid4().hex
 
     def send(self, message: Message) -> Receipt:
-        post: Json = {"text": _text(message)}
+        post: Json = {"text": with_warning(message)}
         if message.parent:
             post["reply"] = {"in_reply_to_tweet_id": message.parent.ref}
             if bystanders := self._bystanders(message.parent):
@@ -107,16 +109,11 @@ class XPublisher:
         return sorted(number for number in numbers if account_id(number) != parent.author.id)
 
 
-def _text(message: Message) -> str:
-    """X has no content warnings, so one goes in front."""
-    return f"{message.warning}\n\n{message.text}" if message.warning else message.text
-
-
 def _is_message(row: Json, message: Message) -> bool:
     return (
         not entities.referenced(row, "retweeted")
         and entities.referenced(row, "replied_to") == (message.parent.ref if message.parent else "")
-        and matching.same_text(_text(message), entities.text(row))
+        and matching.same_text(with_warning(message), entities.text(row))
     )
 
 
