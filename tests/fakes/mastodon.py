@@ -7,6 +7,7 @@ import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import regex
@@ -27,9 +28,11 @@ _NOT_FOUND = {"error": "Record not found"}
 
 
 class FakeMastodon(FakeNetwork):
+    """With `openapi`, Mastodon's file, a request that breaks it fails the test when the fake closes."""
+
     name = "mastodon"
 
-    def __init__(self, flavour: Flavour = "mastodon") -> None:
+    def __init__(self, flavour: Flavour = "mastodon", openapi: Path | None = None) -> None:
         self.flavour = flavour
         self.token = f"token-{secrets.token_hex(12)}"
         self.scopes = {"read", "write"}
@@ -44,6 +47,12 @@ class FakeMastodon(FakeNetwork):
         self._used: dict[str, tuple[float, int]] = {}
         self._codes: set[str] = set()
         self._app_scopes = ""
+        self._check = None
+        if openapi:
+            # Only the reference tests have openapi-core installed.
+            from tests.fakes.openapi import mastodon_check
+
+            self._check = mastodon_check(openapi)
         super().__init__()
 
     @property
@@ -74,6 +83,8 @@ class FakeMastodon(FakeNetwork):
         return Reply({"error": "Too many requests"}, 429, _limit_headers(300, 0, reset))
 
     def handle(self, request: Request, run_route: Callable[[], Reply]) -> Reply:
+        if self._check:
+            self._check(request)
         headers = {}
         if self.allowance is not None:
             reader = request.headers.get("Authorization", "")
@@ -270,6 +281,8 @@ class FakeMastodon(FakeNetwork):
         return Reply([render(item) for item in page], headers={"Link": ", ".join(links)})
 
     def _authorise(self, request: Request, scope: str) -> bool:
+        if self._check:
+            assert scope in (self._check(request) or [scope]), f"{request} takes another scope than {scope}"
         if self.token_revoked or request.headers.get("Authorization") != f"Bearer {self.token}":
             raise Refusal(403 if self.flavour == "pleroma" else 401, {"error": "The access token is invalid"})
         if self.bot.suspended:

@@ -1,6 +1,7 @@
 """Checks requests against an OpenAPI file."""
 
 import json
+import re
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -36,5 +37,37 @@ def request_check(file: Path) -> Callable[[Request], None]:
         result.raise_for_errors()
         unknown = set(query) - set(result.parameters.query)
         assert not unknown, f"{request} has no parameter {unknown}"
+
+    return check
+
+
+@cache
+def mastodon_check(file: Path) -> Callable[[Request], list[str]]:
+    """The check raises for an unknown path or field, and returns the scopes of which a token needs one.
+
+    It goes by names alone, since Mastodon's file describes as JSON what the server also takes as a form.
+    """
+    document = json.loads(file.read_text(encoding="utf-8"))
+
+    def fields(schema: dict) -> set[str]:
+        if "$ref" in schema:
+            return fields(document["components"]["schemas"][schema["$ref"].rpartition("/")[2]])
+        parts = [*schema.get("oneOf", []), *schema.get("allOf", [])]
+        return set(schema.get("properties", ())).union(*map(fields, parts))
+
+    def check(request: Request) -> list[str]:
+        if request.path == "/.well-known/webfinger":
+            return []
+        paths = [
+            path for path in document["paths"] if re.fullmatch(re.sub("{.*?}", "[^/]+", path), request.path)
+        ]
+        assert paths, f"there is no {request.path}"
+        operation = document["paths"][min(paths, key=lambda path: path.count("{"))][request.method.lower()]
+        known = {parameter["name"] for parameter in operation.get("parameters", [])}
+        for content in operation.get("requestBody", {}).get("content", {}).values():
+            known |= fields(content["schema"])
+        unknown = {name.removesuffix("[]") for name in [*request.query, *request.data]} - known
+        assert not unknown, f"{request} has no parameter {unknown}"
+        return [scope for way in operation.get("security", []) for scope in way.get("OAuth2", [])]
 
     return check

@@ -15,13 +15,17 @@ from tests.fakes.mastodon import FakeMastodon
 from tests.fakes.x import FakeX
 from tests.platforms.bluesky_harnesses import Bluesky, RealBluesky
 from tests.platforms.harness import FakeHarness, Harness
-from tests.platforms.reference import X_OPENAPI, reference_file
+from tests.platforms.reference import MASTODON_OPENAPI, X_OPENAPI, reference_file
 from tests.servers.snac import snac_server
 
 
 class Mastodon(FakeHarness):
     network = "mastodon"
     make_fake = FakeMastodon
+
+
+class MastodonByItsSpec(Mastodon):
+    make_fake = staticmethod(lambda: FakeMastodon(openapi=reference_file(MASTODON_OPENAPI)))
 
 
 class GoToSocial(Mastodon):
@@ -93,6 +97,7 @@ FAKES = [
 # These run test_contract.py.
 OTHERS = [
     pytest.param(RealBluesky, marks=pytest.mark.bluesky),
+    pytest.param(MastodonByItsSpec, marks=pytest.mark.reference),
     Pleroma,
     XWithNewNames,
     pytest.param(Snac, marks=pytest.mark.snac),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+MASTODON_OPENAPI = "specs/mastodon/openapi.json"
 X_OPENAPI = "specs/x/openapi-2.159.json"
 
 

@@ -9,10 +9,11 @@ import time_machine
 from bot.errors import RateLimited, Refused, Rejected, Unavailable
 from bot.models import Account, Parent
 from bot.platforms.mastodon import begin_login
+from bot.platforms.mastodon.client import Client
 from bot.platforms.matching import same_text
 from tests.fakes.mastodon import FakeMastodon
 from tests.fakes.server import Fault, Reply
-from tests.platforms.harnesses import Mastodon, Snac
+from tests.platforms.harnesses import Mastodon, MastodonByItsSpec, Snac
 
 FAMILY = "👨‍👩‍👧‍👦"
 PAT = Account("mastodon:pat@example.test", "pat@example.test")
@@ -222,3 +223,22 @@ def test_the_last_registration_that_a_server_allows_still_gets_its_token(server)
     headers = {"X-RateLimit-Limit": "5", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": reset}
     server.fake.fail_next(Reply({"client_id": "id", "client_secret": "app-secret"}, 200, headers), on="apps")
     assert begin_login(server.fake.url).finish(server.fake.approve_login()) == server.fake.token
+
+
+@pytest.mark.reference
+def test_the_login_follows_the_spec(tmp_path):
+    with MastodonByItsSpec.start(tmp_path) as server:
+        assert begin_login(server.fake.url).finish(server.fake.approve_login()) == server.fake.token
+
+
+@pytest.mark.reference
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [("GET", "/api/v1/colour"), ("GET", "/api/v1/notifications"), ("POST", "/api/v1/statuses")],
+)
+def test_the_spec_check_catches_a_wrong_request(method, path):
+    server = MastodonByItsSpec(MastodonByItsSpec.make_fake())
+    with pytest.raises(Unavailable):
+        Client.of_bot(server.settings).request(method, path, {"colour": "red"})
+    with pytest.raises(AssertionError, match="colour"):
+        server.fake.close()

@@ -1,10 +1,13 @@
 """Replies of real servers, fed through the adapters."""
 
 import json
+from datetime import datetime, timedelta
 
 import pytest
+import time_machine
 
-from bot.errors import Refused, Rejected
+from bot.errors import RateLimited, Refused, Rejected
+from bot.settings import values
 from tests.fakes.mastodon import FakeMastodon
 from tests.fakes.server import Reply
 from tests.fakes.x import FakeX
@@ -102,6 +105,33 @@ def test_mastodon_errors(mastodon):
     ref, profile = mastodon.add_post("one"), mastodon.reader().profile()
     replay(mastodon, "mastodon_error_404")
     assert mastodon.reader().look_up(profile.ref, [ref]) == {ref: None}
+
+
+def test_the_limit_on_posts_lasts_hours_and_leaves_mentions_readable(mastodon):
+    headers = {
+        name: value for name, [value] in recorded("_requests")["mastodon_status_post.json"]["headers"].items()
+    }
+    reset = datetime.fromisoformat(headers["x-ratelimit-reset"])
+    with time_machine.travel(reset - timedelta(hours=2)):
+        last = Reply(recorded("mastodon_status_post"), 200, headers | {"x-ratelimit-remaining": "0"})
+        mastodon.fake.fail_next(last)
+        mastodon.publisher().send(mastodon.message("the last"))
+        with pytest.raises(RateLimited) as caught:
+            mastodon.publisher().send(mastodon.message("one more"))
+        assert caught.value.until == reset
+        mastodon.mention("stop")
+        assert mastodon.publisher().mentions(None, limit=10)[0]
+
+
+def test_every_valid_bluesky_handle_is_an_address():
+    lines = (
+        reference_file("specs/atproto/interop-test-files/syntax/handle_syntax_valid.txt")
+        .read_text()
+        .splitlines()
+    )
+    handles = [line for line in lines if line and not line.startswith("#")]
+    assert handles
+    assert [values.address(f"bluesky:{handle}").name for handle in handles] == list(map(str.lower, handles))
 
 
 def test_x_timeline(x):
