@@ -1,7 +1,7 @@
 """Acts as the bot's Bluesky account."""
 
 from datetime import datetime
-from functools import cached_property
+from functools import cache
 
 from bot.errors import NoSuchAccount, Rejected, Unavailable
 from bot.formats.bluesky import POSTS, post_from_record
@@ -20,8 +20,8 @@ class BlueskyPublisher:
     """A message's key is its record key. Every `ref` here is an at:// URI."""
 
     def __init__(self, settings: Settings, vault: Vault) -> None:
-        self._settings = settings
         self._login = Login(settings, vault)
+        self._repository = cache(lambda: Repository(self._login.session.did, settings))
 
     def me(self) -> Account:
         description = self._login.check()
@@ -69,14 +69,10 @@ class BlueskyPublisher:
             self._write("putRecord", PROFILES, "self", record=record, swapRecord=stored.cid or None)
         return True
 
-    @cached_property
-    def _repository(self) -> Repository:
-        return Repository(self._login.session.did, self._settings)
-
     def _own_record(self, collection: str, rkey: str) -> Stored | None:
         """From the server that holds it, since any other may lag behind a write."""
         try:
-            return self._repository.get(collection, rkey)
+            return self._repository().get(collection, rkey)
         except NoSuchAccount as error:
             self._login.check()
             raise Unavailable(str(error)) from None

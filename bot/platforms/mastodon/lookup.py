@@ -1,7 +1,7 @@
 """Checks whether stored posts still exist. Only a server that is otherwise well can say that one is gone."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache
 
 from bot.platforms.mastodon import timeline
 from bot.platforms.mastodon.access import shows_posts
@@ -22,7 +22,7 @@ class Lookup:
 
     def statuses(self, ids: Sequence[str]) -> Answers:
         """Yields each id with its status, or with None when it is gone. Doubtful ones are passed over."""
-        unanswered = dict.fromkeys(ids)
+        unanswered, absence_is_deletion = dict.fromkeys(ids), cache(self._absence_is_deletion)
         for status in self._in_batches(ids):
             if (status_id := identifier(status)) in unanswered:
                 del unanswered[status_id]
@@ -31,7 +31,7 @@ class Lookup:
         for status_id in unanswered:
             single = self._client.find(f"/api/v1/statuses/{status_id}")
             if single is None:
-                if self._absence_is_deletion:
+                if absence_is_deletion():
                     yield status_id, None
             elif identifier(single) == status_id:
                 yield status_id, single
@@ -62,7 +62,6 @@ class Lookup:
                 # Only Mastodon 4.3 and later has this endpoint.
                 return
 
-    @cached_property
     def _absence_is_deletion(self) -> bool:
         """A suspension, a block, or a server that has closed also hides posts."""
         client = self._client

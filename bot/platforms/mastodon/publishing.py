@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cache
 from uuid import uuid4
 
 from bot.errors import Rejected, Unavailable
@@ -10,7 +10,7 @@ from bot.models import Account, Mention, Message, Receipt
 from bot.platforms import matching
 from bot.platforms.mastodon import entities, notifications, timeline
 from bot.platforms.mastodon.client import Client, Declined, Denied, NotTheApi
-from bot.platforms.mastodon.length import LengthRule, length_rule
+from bot.platforms.mastodon.length import length_rule
 from bot.platforms.payloads import Json, identifier, label, moment, record
 from bot.platforms.protocol import Vault
 from bot.settings import Settings
@@ -28,13 +28,14 @@ _SCOPE_PROBES = {
 class MastodonPublisher:
     def __init__(self, settings: Settings, vault: Vault) -> None:
         self._client = Client.of_bot(settings)
-        self._vault = vault
+        # Not `cached_property`, with which Python 3.11 makes every bot wait for this one's server.
+        self._length_rule = cache(lambda: length_rule(self._client, vault))
 
     def me(self) -> Account:
         return entities.account(self._own_account(), self._client.server, self._client.server)
 
     def fits(self, message: Message) -> bool:
-        return self._length_rule.allows(_addressed(message), message.warning)
+        return self._length_rule().allows(_addressed(message), message.warning)
 
     def new_key(self, now: datetime) -> str:
         return uuid4().hex
@@ -109,10 +110,6 @@ class MastodonPublisher:
     def mark_as_bot(self) -> bool:
         reply = self._client.request("PATCH", "/api/v1/accounts/update_credentials", {"bot": "true"})
         return record(reply.body).get("bot") is True
-
-    @cached_property
-    def _length_rule(self) -> LengthRule:
-        return length_rule(self._client, self._vault)
 
     def _own_account(self) -> Json:
         account = record(self._client.get("/api/v1/accounts/verify_credentials"))
