@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from bot.app import groups
 from bot.app.fleet import Fleet
 from bot.app.status import obstacles_among
+from bot.errors import MynahError
 from bot.jobs import manners, trouble
 from bot.settings import Settings
 from bot.store.census import Facts, facts_by_bot
@@ -34,11 +36,17 @@ def census(fleet: Fleet) -> list[Summary]:
     """In order of name."""
     summaries = {name: Summary(name, [reason], [reason]) for name, reason in fleet.broken.items()}
     now = datetime.now(UTC)
-    for database, bots in fleet.by_database().items():
-        facts = facts_by_bot(database, [manners.PAUSED, trouble.PREFIX])
-        for name, settings in bots.items():
-            summaries[name] = _summary(settings, facts[name], now) if name in facts else Summary(name, [])
+    for group, facts in groups.ask(_facts, fleet.groups).items():
+        for name, settings in group.bots.items():
+            if isinstance(facts, MynahError):
+                summaries[name] = Summary(name, [str(facts)], [str(facts)])
+            else:
+                summaries[name] = _summary(settings, facts[name], now) if name in facts else Summary(name, [])
     return [summaries[name] for name in sorted(summaries, key=str.casefold)]
+
+
+def _facts(group: groups.Group) -> dict[str, Facts]:
+    return facts_by_bot(group.open(), [manners.PAUSED, trouble.PREFIX])
 
 
 def _summary(settings: Settings, facts: Facts, now: datetime) -> Summary:

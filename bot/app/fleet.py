@@ -7,24 +7,28 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.app import logs
-from bot.app.wiring import Bot, database_of, open_bot
+from bot.app.groups import Group
+from bot.app.wiring import Bot, open_bot
 from bot.errors import MynahError, UsageError
 from bot.jobs.timetable import Timetable
 from bot.settings import Settings, bot_files, choose_bot, load
 from bot.store import posts_by_bot
-from bot.store.database import Database
 
 # Files are read again this often even if they look unchanged, since a secret's own file may have changed.
 REREAD_SECONDS = 120
 
 
 class Fleet:
-    """`bots` and `broken` are replaced, never changed, so any thread may read them."""
+    """Its attributes are replaced, never changed, so any thread may read them.
+
+    Following the folder touches no database, and a bot's settings stay the same object until they change.
+    """
 
     def __init__(self, environ: Mapping[str, str] = os.environ, only: str | None = None) -> None:
         self.bots: dict[str, Settings] = {}
         # Why each of the other bots cannot run.
         self.broken: dict[str, str] = {}
+        self.groups: list[Group] = []
         self._environ = environ
         self._only = only
         self._read: dict[str, tuple[object, float]] = {}
@@ -44,22 +48,19 @@ class Fleet:
 
     def open(self, name: str, *, eager: bool = True) -> Bot:
         if (settings := self.bots.get(name)) is None:
-            raise UsageError(self.broken.get(name, f"There is no bot called {name}."))
+            raise self._missing(name)
         return open_bot(settings, eager=eager)
 
-    def by_database(self) -> dict[Database, dict[str, Settings]]:
-        groups: dict[tuple[str, Path], dict[str, Settings]] = {}
-        for name, settings in self.bots.items():
-            groups.setdefault((settings.database_url, settings.data_dir), {})[name] = settings
-        merged: dict[Database, dict[str, Settings]] = {}
-        for group in groups.values():
-            merged.setdefault(database_of(next(iter(group.values()))), {}).update(group)
-        return merged
+    def group_of(self, name: str) -> Group:
+        for group in self.groups:
+            if name in group.bots:
+                return group
+        raise self._missing(name)
 
-    def unclaimed(self) -> dict[str, int]:
-        """Stored posts by bot, for the bots whose settings are gone or renamed."""
-        stored = {name: n for database in self.by_database() for name, n in posts_by_bot(database).items()}
-        return {name: posts for name, posts in stored.items() if name not in self.bots | self.broken}
+    def unclaimed(self, group: Group) -> dict[str, int]:
+        """Stored posts by bot in the group's database, for the bots whose settings are gone or renamed."""
+        known = self.bots | self.broken
+        return {name: posts for name, posts in posts_by_bot(group.open()).items() if name not in known}
 
     def refresh(self) -> list[str]:
         """Takes up added, changed and removed files. Returns the bots that are new or changed."""
@@ -77,10 +78,13 @@ class Fleet:
                     bots[name] = self._settings(name, file, is_alone, was_alone != is_alone)
                 except MynahError as error:
                     broken[name] = str(error)
-        changed = [name for name, settings in bots.items() if self.bots.get(name) != settings]
+        changed = [name for name, settings in bots.items() if self.bots.get(name) is not settings]
         self._read = {name: read for name, read in self._read.items() if name in files}
-        self.bots, self.broken = bots, broken
+        self.bots, self.broken, self.groups = bots, broken, _grouped(bots)
         return changed
+
+    def _missing(self, name: str) -> UsageError:
+        return UsageError(self.broken.get(name, f"There is no bot called {name}."))
 
     def _settings(self, name: str, file: Path | None, is_alone: bool, must_read: bool) -> Settings:
         looks = _looks(file)
@@ -90,10 +94,9 @@ class Fleet:
         settings = load(file, self._environ, alone=is_alone)
         logs.hide_secrets(settings)
         Timetable(settings).check()
-        database_of(settings)
         # Staggered by name, so that a thousand files are not all read again at once.
         self._read[name] = (looks, time.monotonic() + REREAD_SECONDS * (1 + hash(name) % 100 / 100))
-        return settings
+        return self.bots[name] if self.bots.get(name) == settings else settings
 
 
 def host_settings(name: str | None) -> Settings:
@@ -102,6 +105,13 @@ def host_settings(name: str | None) -> Settings:
         with suppress(UsageError):
             return choose_bot(candidate)
     return choose_bot(name)
+
+
+def _grouped(bots: dict[str, Settings]) -> list[Group]:
+    members: dict[tuple[str, Path], dict[str, Settings]] = {}
+    for name, settings in bots.items():
+        members.setdefault((settings.database_url, settings.data_dir), {})[name] = settings
+    return [Group(*place, its_bots) for place, its_bots in members.items()]
 
 
 def _looks(file: Path | None) -> object:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from bot.store.folder import write_private_file
@@ -16,7 +17,8 @@ def beat(data_dir: Path, problem: str) -> None:
 
 
 def stop(data_dir: Path) -> None:
-    (data_dir / _FILE).unlink(missing_ok=True)
+    with suppress(OSError):
+        (data_dir / _FILE).unlink()
 
 
 def is_running(data_dir: Path) -> bool:

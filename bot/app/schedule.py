@@ -4,9 +4,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from bot.app import groups
 from bot.app.fleet import Fleet
+from bot.app.groups import Group
 from bot.app.status import next_post, obstacles, show_time
-from bot.app.wiring import Bot
+from bot.app.wiring import Bot, open_bot
 from bot.errors import MynahError
 from bot.jobs import JOBS, manners, run_if_due, trouble
 from bot.settings import NETWORKS, Settings
@@ -18,6 +20,9 @@ class Job(NamedTuple):
     bot: str
     name: str
 
+    def __str__(self) -> str:
+        return f"{self.bot}/{self.name}"
+
 
 def enrol(bot: Bot) -> None:
     """Puts a new or changed bot on the schedule, and says what it will do."""
@@ -28,14 +33,14 @@ def enrol(bot: Bot) -> None:
     bot.log.info("%s", _introduction(bot))
 
 
-def due(fleet: Fleet) -> list[Job]:
-    now = datetime.now(UTC)
-    return [
-        Job(name, job)
-        for database, bots in fleet.by_database().items()
-        for name, job in due_jobs(database, now)
-        if name in bots
-    ]
+def due(group: Group) -> list[Job]:
+    return [Job(name, job) for name, job in due_jobs(group.open(), datetime.now(UTC)) if name in group.bots]
+
+
+def count_due(fleet: Fleet) -> int:
+    """In the databases that answer."""
+    answers = groups.ask(due, fleet.groups).values()
+    return sum(len(jobs) for jobs in answers if not isinstance(jobs, MynahError))
 
 
 def run(fleet: Fleet, job: Job, is_stopping: Callable[[], bool] = bool) -> None:
@@ -56,18 +61,14 @@ def servers(settings: Settings, job: str) -> frozenset[str]:
     return frozenset() if job == "tidy" else frozenset(sources | targets)
 
 
-def why_none_can_post(fleet: Fleet) -> str:
-    """Empty if at least one bot can."""
-    reasons = list(fleet.broken.values())
-    for name in fleet.bots:
-        try:
-            found = obstacles(fleet.open(name))
-        except MynahError as error:
-            found = [str(error)]
-        if not found:
+def why_none_can_post(group: Group) -> str:
+    """Empty if at least one of its bots can."""
+    reasons = []
+    for settings in group.bots.values():
+        if not (found := obstacles(open_bot(settings))):
             return ""
         reasons += found
-    return f"No bot can post. {reasons[0] if reasons else 'None is configured.'}"
+    return reasons[0]
 
 
 def _introduction(bot: Bot) -> str:

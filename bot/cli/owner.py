@@ -10,10 +10,10 @@ import click
 
 from bot.cli import display
 from bot.cli.options import json_option, name_option
-from bot.errors import UsageError
+from bot.errors import MynahError, UsageError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from datetime import datetime
 
     from bot.app.status import Status
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # With more bots than this, their indexes are not opened.
 _IN_FULL = 20
+# Time enough to migrate a database, or to give up connecting to one.
+_OPENING_SECONDS = 600
 
 
 @click.command(epilog="\b\nExamples:\n  mynah status\n  mynah status --bot alice --json")
@@ -28,34 +30,43 @@ _IN_FULL = 20
 @name_option
 def status(name: str | None, as_json: bool) -> None:
     """Show what each bot is doing, and why it is not posting."""
-    from bot.app import logs
+    from bot.app import groups, logs
     from bot.app.fleet import Fleet
     from bot.app.status import status as status_of
 
     fleet = Fleet(only=name)
     logs.start(fleet.host.log_level, is_service=False)
+    answers = groups.ask(fleet.unclaimed, fleet.groups, _OPENING_SECONDS)
+    failures = {group: error for group, error in answers.items() if isinstance(error, MynahError)}
+    if failures and len(failures) == len(answers):
+        raise next(iter(failures.values()))
+    stopped = fleet.broken | {bot: str(error) for group, error in failures.items() for bot in group.bots}
     reports = []
-    for bot in map(fleet.open, fleet.bots):
+    for bot in (fleet.open(bot) for bot in fleet.bots if bot not in stopped):
         report = status_of(bot, with_material=len(fleet.bots) <= _IN_FULL)
         reports.append(asdict(report))
         if not as_json:
-            click.secho(logs.safe(report.name), bold=True)
-            for label, text in _rows(bot, report):
-                click.echo(f"  {label:12} {logs.safe(text)}")
-    for broken, reason in fleet.broken.items():
+            _print_rows(report.name, _rows(bot, report))
+    for broken, reason in stopped.items():
         reports.append({"name": broken, "posts": 0, "can_post": False, "why_not_posting": [reason]})
         if not as_json:
-            click.echo(
-                f"{click.style(logs.safe(broken), bold=True)}\n  {'Not posting':12} {logs.safe(reason)}"
-            )
+            _print_rows(broken, [("Not posting", reason)])
     if as_json:
         display.print_json({"bots": reports})
-    if name is None:
-        for unclaimed, posts in fleet.unclaimed().items():
+    for answer in answers.values():
+        for unclaimed, posts in ({} if name or isinstance(answer, MynahError) else answer).items():
             display.say(
                 f"{display.counted(posts, 'post')} are stored for a bot called {unclaimed}, "
                 f"which has no settings. To use them, name its file {unclaimed}.env."
             )
+
+
+def _print_rows(name: str, rows: Iterable[tuple[str, str]]) -> None:
+    from bot.app.logs import safe
+
+    click.secho(safe(name), bold=True)
+    for label, text in rows:
+        click.echo(f"  {label:12} {safe(text)}")
 
 
 def _rows(bot: Bot, report: Status) -> Iterator[tuple[str, str]]:

@@ -39,8 +39,9 @@ def run(name: str | None) -> None:
     share_one_heap()
     fleet = Fleet(only=name)
     logs.start(fleet.host.log_level, is_service=True)
+    scheduler = Scheduler(fleet)
     with serving(fleet):
-        is_clean = Scheduler(fleet).run(stop)
+        is_clean = scheduler.run(stop)
     if not is_clean:
         exit_at_once()
 

@@ -24,15 +24,16 @@ def worker(name: str | None, jobs: int) -> None:
     stop = stop_signal()
     from bot.app import logs
     from bot.app.fleet import Fleet
-    from bot.service.dispatch import open_queue, shared_database
+    from bot.service.dispatch import group_to_serve, open_queue
 
     fleet = Fleet()
     logs.start(fleet.host.log_level, is_service=True)
+    group = group_to_serve(fleet, name)
     # First, since it explains a missing extra.
-    queue = open_queue(shared_database(fleet, name))
+    queue = open_queue(group)
     from bot.service.worker import Worker
 
-    if not Worker(fleet, queue, jobs).run(stop):
+    if not Worker(fleet, group.url, queue, jobs).run(stop):
         exit_at_once()
 
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from bot.app import schedule
 from bot.app.fleet import Fleet
-from bot.app.schedule import Job
-from bot.errors import MynahError, UsageError
+from bot.app.groups import Group
+from bot.errors import UsageError
+from bot.service.threads import ThreadRunner
 
 if TYPE_CHECKING:
     from bot.service.queue import Queue
-    from bot.service.scheduler import Runner
-    from bot.store.database import Database
 
 NO_WORKER = "No worker is running, and on PostgreSQL only workers run jobs. Start one with `mynah worker`."
 
@@ -22,48 +21,39 @@ _log = logging.getLogger("mynah")
 
 
 class Dispatcher:
-    def __init__(self, fleet: Fleet, threads: Runner) -> None:
-        self._fleet = fleet
+    def __init__(self, threads: ThreadRunner) -> None:
         self._threads = threads
-        self._queue_in = cache(open_queue)
-        self._had_workers = True
-        # A missing extra should stop the service at its start.
-        self._queues()
+        self._queue_of = cache(open_queue)
+        self._unattended: set[Group] = set()
 
-    def offer(self, jobs: Sequence[Job]) -> None:
-        queues = self._queues()
-        queued = set().union(*queues.values())
-        self._threads.offer([job for job in jobs if job.bot not in queued])
-        for queue, bots in queues.items():
-            queue.add([job for job in jobs if job.bot in bots])
+    def prepare(self, group: Group) -> None:
+        """Raises if the group's jobs cannot be handed on."""
+        group.open()
+        if group.uses_workers:
+            self._queue_of(group)
 
-    def problem(self) -> str:
-        try:
-            has_workers = all(queue.has_workers() for queue in self._queues())
-        except MynahError as error:
-            return str(error)
-        if has_workers and not self._had_workers:
+    def offer(self, group: Group, jobs: list[schedule.Job]) -> None:
+        """Takes all of the group's jobs that are due, running ones included."""
+        if group.uses_workers:
+            self._queue_of(group).add(jobs, group.bots)
+        else:
+            self._threads.offer(jobs, group.bots)
+
+    def lacks_workers(self, group: Group) -> bool:
+        if group.uses_workers and not self._queue_of(group).count_workers():
+            if group not in self._unattended:
+                _log.warning(NO_WORKER)
+            self._unattended.add(group)
+        elif group in self._unattended:
             _log.info("A worker is running.")
-        if self._had_workers and not has_workers:
-            _log.warning(NO_WORKER)
-        self._had_workers = has_workers
-        return self._threads.problem() if has_workers else NO_WORKER
-
-    def stop(self, seconds: float) -> bool:
-        return self._threads.stop(seconds)
-
-    def _queues(self) -> dict[Queue, set[str]]:
-        return {
-            self._queue_in(database): set(bots)
-            for database, bots in self._fleet.by_database().items()
-            if not database.is_sqlite
-        }
+            self._unattended.remove(group)
+        return group in self._unattended
 
 
-def shared_database(fleet: Fleet, name: str | None) -> Database:
-    """The one that a worker serves: the named bot's, or the only one on PostgreSQL."""
-    databases = [fleet.open(name).store.database] if name else fleet.by_database()
-    shared = {database.engine.url: database for database in databases if not database.is_sqlite}
+def group_to_serve(fleet: Fleet, name: str | None) -> Group:
+    """A worker's: the named bot's, or the only one on PostgreSQL."""
+    groups = [fleet.group_of(name)] if name else fleet.groups
+    shared = {group.url: group for group in groups if group.uses_workers}
     if len(shared) > 1:
         raise UsageError("The bots use several databases, and a worker serves one. Choose with --bot NAME.")
     if not shared:
@@ -74,7 +64,7 @@ def shared_database(fleet: Fleet, name: str | None) -> Database:
     return next(iter(shared.values()))
 
 
-def open_queue(database: Database) -> Queue:
+def open_queue(group: Group) -> Queue:
     from bot.service.queue import Queue
 
-    return Queue(database)
+    return Queue(group.open())

@@ -4,14 +4,17 @@ It holds nothing that could be lost: a job stays due in its bot's agenda until i
 queued again whenever it is due and not in the queue.
 """
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 
 from sqlalchemy import text
 
-from bot.app.schedule import Job
+from bot.app.schedule import Job, servers
 from bot.errors import UsageError
+from bot.settings import Settings
 from bot.store.database import Database, StoreError
 from bot.store.opening import NEEDS_EXTRA
 
@@ -25,6 +28,10 @@ except ImportError:
 TASK = "mynah.run"
 # Each has its own places in a worker, so that harvests, however many and slow, take none from posts.
 QUEUE_OF = {"post": "prompt", "reply": "prompt", "harvest": "background", "tidy": "background"}
+QUEUES = sorted(set(QUEUE_OF.values()))
+# A queue's jobs that wait on the same servers form a lane, and share this many locks for each live worker.
+# That is half of a worker's usual places, so a server that hangs leaves the rest to the others.
+LOCKS_PER_WORKER = 2
 HEARTBEAT_SECONDS = 5
 # A worker that has been silent for this long is taken for dead.
 STALLED_SECONDS = 20
@@ -42,21 +49,21 @@ class Queue:
             connector=procrastinate.PsycopgConnector(conninfo=url, min_size=1, max_size=2)
         )
 
-    def add(self, jobs: Sequence[Job]) -> None:
+    def add(self, jobs: Sequence[Job], bots: Mapping[str, Settings]) -> None:
         """Queues those that are neither waiting nor running."""
         if not jobs:
             return
-        unfinished = text("SELECT lock FROM procrastinate_jobs WHERE status IN ('todo', 'doing')")
-        queued = {lock for (lock,) in self._database.rows(unfinished)}
+        unfinished = text("SELECT queueing_lock FROM procrastinate_jobs WHERE status IN ('todo', 'doing')")
+        queued = {name for (name,) in self._database.rows(unfinished)}
+        if not (missing := [job for job in jobs if str(job) not in queued]):
+            return
+        locks = LOCKS_PER_WORKER * max(1, self.count_workers())
         new = [
             self._app.configure_task(
-                TASK, queue=QUEUE_OF[job.name], lock=lock, queueing_lock=lock
+                TASK, queue=QUEUE_OF[job.name], lock=_lock(job, bots[job.bot], locks), queueing_lock=str(job)
             ).make_new_job(**job._asdict())
-            for job in jobs
-            if (lock := f"{job.bot}/{job.name}") not in queued
+            for job in missing
         ]
-        if not new:
-            return
         try:
             # If a second scheduler got there first, the next tick queues what is left.
             with suppress(AlreadyEnqueued), self._database.transaction() as connection:
@@ -66,9 +73,15 @@ class Queue:
         except ConnectorException as error:
             raise StoreError(f"Cannot queue jobs: {reason_of(error)}. Check the PostgreSQL server.") from None
 
-    def has_workers(self) -> bool:
+    def count_workers(self) -> int:
         alive = text("SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - :s * interval '1s'")
-        return bool(self._database.rows(alive.bindparams(s=STALLED_SECONDS)))
+        # Each has a row for every queue.
+        return ceil(len(self._database.rows(alive.bindparams(s=STALLED_SECONDS))) / len(QUEUES))
+
+
+def _lock(job: Job, settings: Settings, locks: int) -> str:
+    lane = " ".join([QUEUE_OF[job.name], *sorted(servers(settings, job.name))])
+    return f"{lane} {zlib.crc32(str(job).encode()) % locks}"
 
 
 def reason_of(error: BaseException) -> str:

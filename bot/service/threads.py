@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from bot.app import schedule
 from bot.app.fleet import Fleet
 from bot.app.schedule import Job
 from bot.errors import MynahError
+from bot.settings import Settings
 
 MAX_THREADS = 200
 # Jobs of one kind that wait on the same servers form a lane. A hanging server fills only its own lanes.
@@ -43,14 +44,16 @@ class ThreadRunner:
         self._resting: dict[Job, float] = {}
         self._is_stopping = False
 
-    def offer(self, jobs: Sequence[Job]) -> None:
-        """Takes the jobs that are due now, longest waiting first, in place of the earlier ones."""
-        bots = self._fleet.bots
+    def offer(self, jobs: Sequence[Job], bots: Mapping[str, Settings]) -> None:
+        """Takes these bots' jobs that are due now, longest waiting first, in place of their earlier ones."""
         with self._changed:
             self._resting = {job: until for job, until in self._resting.items() if until > time.monotonic()}
-            self._lanes = {}
+            self._lanes = {
+                lane: deque(job for job in waiting if job.bot not in bots and job.bot in self._fleet.bots)
+                for lane, waiting in self._lanes.items()
+            }
             for job in jobs:
-                if job.bot in bots and job not in self._running and job not in self._resting:
+                if job not in self._running and job not in self._resting:
                     lane = job.name, schedule.servers(bots[job.bot], job.name)
                     self._lanes.setdefault(lane, deque()).append(job)
             self._start_some()

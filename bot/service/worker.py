@@ -15,25 +15,30 @@ from bot.app import schedule
 from bot.app.caches import SWEEP_SECONDS, CacheSweeper
 from bot.app.fleet import Fleet
 from bot.app.schedule import Job
+from bot.app.wiring import open_bot
 from bot.errors import MynahError
 from bot.service.guard import Guard
-from bot.service.queue import HEARTBEAT_SECONDS, QUEUE_OF, STALLED_SECONDS, TASK, Queue, reason_of
+from bot.service.queue import HEARTBEAT_SECONDS, QUEUES, STALLED_SECONDS, TASK, Queue, reason_of
 from bot.service.scheduler import CONFIG_SECONDS, STOP_SECONDS
 
 # After a job that could not even store its failure, or the loss of the database.
 REST_SECONDS = 5
+# Procrastinate announces a new job, but not that the lock which one waits for is free.
+POLL_SECONDS = 0.2
 
 _log = logging.getLogger("mynah")
 
 
 class Worker:
-    def __init__(self, fleet: Fleet, queue: Queue, jobs_at_once: int) -> None:
+    def __init__(self, fleet: Fleet, url: str, queue: Queue, jobs_at_once: int) -> None:
+        """It leaves alone the bots whose database is not the one at `url`."""
         self._fleet = fleet
+        self._url = url
+        self._sweeper = CacheSweeper()
         self._app = queue.new_app()
         self._app.task(name=TASK)(self._take)
         self._jobs_at_once = jobs_at_once
-        self._queues = sorted(set(QUEUE_OF.values()))
-        self._threads = ThreadPoolExecutor(jobs_at_once * len(self._queues))
+        self._threads = ThreadPoolExecutor(jobs_at_once * len(QUEUES))
         self._running: set[Job] = set()
         self._stop = threading.Event()
 
@@ -43,8 +48,7 @@ class Worker:
         # They report each lost connection several times over, with tracebacks.
         for library in ("procrastinate", "psycopg"):
             logging.getLogger(library).setLevel(logging.CRITICAL)
-        sweeper = CacheSweeper(self._fleet)
-        for duty, seconds in {self._follow_config: CONFIG_SECONDS, sweeper.sweep: SWEEP_SECONDS}.items():
+        for duty, seconds in {self._follow_config: CONFIG_SECONDS, self._sweep: SWEEP_SECONDS}.items():
             threading.Thread(target=self._repeat, args=(duty, seconds), daemon=True).start()
         # On a thread of its own, since Procrastinate cannot stop quickly while the database is away.
         work = ThreadPoolExecutor(1).submit(asyncio.run, self._work_until_stopped())
@@ -63,7 +67,13 @@ class Worker:
     def _follow_config(self) -> None:
         # The scheduler may have seen the change first, and this worker answered it by the old settings.
         for name in self._fleet.refresh():
-            schedule.enrol(self._fleet.open(name, eager=False))
+            if (settings := self._fleet.bots[name]).database_url == self._url:
+                schedule.enrol(open_bot(settings, eager=False))
+
+    def _sweep(self) -> None:
+        for group in self._fleet.groups:
+            if group.url == self._url:
+                self._sweeper.sweep(group)
 
     async def _work_until_stopped(self) -> None:
         stopped = asyncio.create_task(asyncio.to_thread(self._stop.wait))
@@ -81,8 +91,7 @@ class Worker:
         """Until the stop, or until any part loses the database."""
         async with self._app.open_async():
             parts = [
-                asyncio.create_task(part)
-                for part in (self._free_stalled_jobs(), *map(self._consume, self._queues))
+                asyncio.create_task(part) for part in (self._free_stalled_jobs(), *map(self._consume, QUEUES))
             ]
             _log.info("Waiting for jobs.")
             ended, _ = await asyncio.wait([stopped, *parts], return_when=asyncio.FIRST_COMPLETED)
@@ -98,6 +107,7 @@ class Worker:
             queues=[queue],
             concurrency=self._jobs_at_once,
             delete_jobs="always",
+            fetch_job_polling_interval=POLL_SECONDS,
             update_heartbeat_interval=HEARTBEAT_SECONDS,
             stalled_worker_timeout=STALLED_SECONDS,
             shutdown_graceful_timeout=STOP_SECONDS,
@@ -112,7 +122,7 @@ class Worker:
                 # Another worker may have been quicker.
                 with suppress(ConnectorException):
                     await manager.finish_job(job, Status.FAILED, delete_job=True)
-                    _log.warning("The worker that ran %s has died. The job will run again.", job.lock)
+                    _log.warning("The worker that ran %s has died. It will run again.", job.queueing_lock)
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _take(self, bot: str, name: str) -> None:

@@ -23,14 +23,19 @@ NEEDS_EXTRA = (
 )
 
 _opened: dict[tuple[str, Path], Database] = {}
-_opening = threading.Lock()
+# One lock each, since opening a database that hangs takes a while.
+_opening: dict[tuple[str, Path], threading.Lock] = {}
+
+
+def is_postgresql(url: str) -> bool:
+    return url.startswith("postgresql")
 
 
 def open_database(url: str, data_dir: Path) -> Database:
     """The database in today's format. Bots that name the same one share it."""
     folder = data_dir.absolute()
     key = url or f"sqlite:///{folder / DATABASE_FILE}", folder
-    with _opening:
+    with _opening.setdefault(key, threading.Lock()):
         if key not in _opened:
             _opened[key] = _open(*key)
         return _opened[key]
@@ -39,9 +44,8 @@ def open_database(url: str, data_dir: Path) -> Database:
 @atexit.register
 def close_databases() -> None:
     """Closing folds SQLite's write-ahead log into the one file that owners back up."""
-    with _opening:
-        while _opened:
-            _opened.popitem()[1].engine.dispose()
+    while _opened:
+        _opened.popitem()[1].engine.dispose()
 
 
 def scratch_database() -> Database:
@@ -55,11 +59,11 @@ def scratch_database() -> Database:
 
 def _open(url: str, data_dir: Path) -> Database:
     make_private_folder(data_dir)
-    if url.startswith("sqlite"):
+    if is_postgresql(url):
+        database = Database(_postgresql_engine(url), None)
+    else:
         path = Path(url.removeprefix("sqlite:///")).absolute()
         database = Database(_sqlite_engine(path), path.parent)
-    else:
-        database = Database(_postgresql_engine(url), None)
     if database.stored_format() is None:
         _create(database)
     if database.stored_format() != tables.FORMAT:

@@ -45,7 +45,7 @@ class _FleetCollector(Collector):
         summaries = census(fleet)
         is_well = not health.problem(current.data_dir())
         yield GaugeMetricFamily("mynah_healthy", "Whether /healthz answers ok.", is_well)
-        yield GaugeMetricFamily("mynah_jobs_due", "Jobs that are due or running.", len(schedule.due(fleet)))
+        yield GaugeMetricFamily("mynah_jobs_due", "Jobs that are due or running.", schedule.count_due(fleet))
         for name, (description, read) in _GAUGES.items():
             gauge = GaugeMetricFamily(f"mynah_{name}", description, labels=["bot"])
             for summary in summaries:

@@ -22,6 +22,18 @@ def empty_database() -> Iterator[str]:
         execute(_server(), f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@contextmanager
+def refusing_connections(url: str) -> Iterator[None]:
+    """The database is down for the length of the block, and the others on its server are not."""
+    name = url.rpartition("/")[2]
+    execute(_server(), f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+    execute(_server(), f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'")
+    try:
+        yield
+    finally:
+        execute(_server(), f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
 def execute(url: str, sql: str) -> list[Any]:
     """Runs SQL on a connection of its own, and returns any rows."""
     import psycopg

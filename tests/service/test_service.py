@@ -1,6 +1,8 @@
 import json
 import resource
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -89,6 +91,46 @@ def test_bots_come_and_go_and_a_broken_file_or_hanging_server_harms_no_other(her
     assert "[tokenless] Not running" in here.log
     assert corpus.markers_in(texts(late)[0]) <= set(map(corpus.marker, range(1000, 1100)))
     assert corpus.markers_in(" ".join(texts(good))) <= set(map(corpus.marker, range(100)))
+
+
+def test_a_server_that_hangs_when_asked_for_its_length_limit_delays_no_other_bot(here, start_fake):
+    hanging, good = start_fake("mastodon"), start_fake("mastodon")
+    hanging.fail_randomly(1, faults=[Fault.HANG])
+    here.write("stuck", hanging, targets="mastodon")
+    here.write("good", good, targets="mastodon")
+    with here.service():
+        wait_until(lambda: any("instance" in request.path for request in hanging.requests))
+        here.import_posts(corpus.posts(100), "--bot", "good")
+        wait_until(good.published)
+        assert "did not answer" not in here.log
+        hanging.close()
+
+
+def test_a_locked_or_damaged_database_holds_up_only_its_own_bots(here, start_fake):
+    fakes = {name: start_fake("mastodon") for name in ("busy", "well")}
+    for name, fake in fakes.items():
+        here.write(name, fake, targets="mastodon", post_every="1s", database_url=f"sqlite:///{name}.db")
+        here.import_posts(corpus.posts(100), "--bot", name)
+    here.write("damaged", database_url="sqlite:///damaged.db")
+    (here.folder / "damaged.db").write_text("not a database " * 100)
+    with closing(sqlite3.connect(here.folder / "busy.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        with here.service():
+            wait_until(lambda: len(fakes["well"].published()) >= 2)
+            assert here.mynah("health").returncode == 0
+            assert not fakes["busy"].published()
+            writer.rollback()
+            wait_until(fakes["busy"].published)
+    assert here.log.count("Restore it from a backup") == 1
+    reports = {bot["name"]: bot for bot in json.loads(here.mynah("status", "--json").stdout)["bots"]}
+    assert [reports[name]["can_post"] for name in ("busy", "damaged", "well")] == [True, False, True]
+
+
+@pytest.mark.parametrize("command", ["run", "status"])
+def test_with_no_usable_database_a_command_fails_and_says_why(here, command):
+    (here.folder / "data").touch()
+    result = here.mynah(command)
+    assert (result.returncode, "Set MYNAH_DATA_DIR" in result.stderr) == (1, True)
 
 
 def test_a_slow_harvest_does_not_delay_posts(here, start_fake):

@@ -1,6 +1,7 @@
 """More than one machine: a real PostgreSQL, a real scheduler and real workers."""
 
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -12,10 +13,11 @@ import pytest
 from bot.app import health, learning, posting, status
 from bot.app.schedule import Job
 from bot.jobs.learn import learn
+from bot.settings import Settings
 from bot.store.opening import open_database
 from tests.fakes.mastodon import FakeMastodon
-from tests.fakes.server import Reply
-from tests.servers.databases import empty_database, execute
+from tests.fakes.server import Fault, Reply
+from tests.servers.databases import empty_database, execute, refusing_connections
 from tests.service.cluster import PATIENCE, SAMPLE, Cluster
 
 pytestmark = pytest.mark.postgres
@@ -103,10 +105,61 @@ def test_a_hanging_harvest_delays_no_post_and_no_stop(cluster, halting, start_fa
     cluster.wait_for(halting.halted.is_set)
 
     wait_for_more_posts(cluster, target, 3)
-    assert cluster.sql("SELECT status FROM procrastinate_jobs WHERE lock = 'alice/harvest'") == ["doing"]
+    assert cluster.sql("SELECT status FROM procrastinate_jobs WHERE queueing_lock = 'alice/harvest'") == [
+        "doing"
+    ]
     assert cluster.stop("one") == 0
     assert cluster.sql("SELECT id FROM procrastinate_jobs WHERE status <> 'todo'") == []
     assert_each_post_went_out_once(cluster, "alice", target)
+
+
+def test_the_bots_of_a_hanging_server_leave_places_for_the_others(cluster, start_fake):
+    hanging, good = start_fake("mastodon"), start_fake("mastodon")
+    hanging.fail_randomly(1, faults=[Fault.HANG])
+    for number in range(6):
+        cluster.add_bot(f"stuck{number}", hanging)
+    cluster.start_all(["one"])
+    cluster.wait_for(lambda: hanging.request_count >= 2)
+
+    cluster.add_bot("alice", good)
+    wait_for_more_posts(cluster, good, 3)
+    assert "did not answer" not in cluster.log("one")
+
+
+def test_a_database_that_hangs_or_goes_away_holds_up_only_its_own_bots(cluster, start_fake):
+    import psycopg
+
+    shared, local, late = (start_fake("mastodon") for _ in range(3))
+    cluster.add_bot("alice", shared)
+    cluster.add_bot("carol", local, database_url=f"sqlite:///{cluster.folder}/carol.db")
+    cluster.start_all(["one"])
+    wait_for_more_posts(cluster, shared)
+
+    with psycopg.connect(cluster.url.replace("+psycopg", "")) as blocker:
+        blocker.execute("LOCK TABLE bots")
+        cluster.wait_for(lambda: "The database of alice does not answer" in cluster.log("scheduler"))
+        cluster.add_bot("dave", late, database_url=f"sqlite:///{cluster.folder}/dave.db")
+        wait_for_more_posts(cluster, late)
+        wait_for_more_posts(cluster, local)
+        assert health.problem(cluster.folder / "scheduler") == ""
+    wait_for_more_posts(cluster, shared)
+
+    with refusing_connections(cluster.url):
+        cluster.wait_for(lambda: "not currently accepting connections" in cluster.log("scheduler"))
+        wait_for_more_posts(cluster, local, 3)
+    wait_for_more_posts(cluster, shared)
+
+
+def test_a_database_that_never_answers_delays_no_start_and_no_stop(cluster, start_fake):
+    fake = start_fake("mastodon")
+    cluster.add_bot("bob", fake)
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"postgresql://test@127.0.0.1:{mute.getsockname()[1]}/mynah"
+        (cluster.folder / "config/alice.env").write_text(f"MYNAH_DATABASE_URL={url}")
+        cluster.start_all(["one"], "--bot", "bob")
+        wait_for_more_posts(cluster, fake)
+        assert "timeout" not in cluster.log("scheduler") + cluster.log("one")
+        assert (cluster.stop("one"), cluster.stop("scheduler")) == (0, 0)
 
 
 def test_sigterm_lets_a_send_finish_and_then_health_misses_the_worker(cluster, halting):
@@ -188,9 +241,9 @@ def test_an_older_queue_is_migrated_and_holds_each_job_once(cluster):
 
     for _ in range(2):
         queue = Queue(open_database(cluster.url, cluster.folder))
-        queue.add([Job("alice", "post"), Job("alice", "harvest")])
-    assert cluster.sql("SELECT lock FROM procrastinate_jobs ORDER BY id") == ["alice/post", "alice/harvest"]
-    assert not queue.has_workers()
+        queue.add([Job("alice", "post"), Job("alice", "harvest")], {"alice": Settings()})
+    assert cluster.sql("SELECT args ->> 'name' FROM procrastinate_jobs ORDER BY id") == ["post", "harvest"]
+    assert queue.count_workers() == 0
 
 
 @pytest.mark.parametrize(

@@ -87,10 +87,20 @@ def test_metrics_tell_how_each_bot_is(home):
     assert samples["mynah_healthy",] == 0
 
 
+def test_a_database_that_fails_leaves_the_list_and_the_metrics_to_the_other_bots(home):
+    home.add_bot()
+    home.configure("damaged", database_url=f"sqlite:///{home.folder}/damaged.db")
+    (home.folder / "damaged.db").write_text("not a database " * 100)
+    home.fleet.refresh()
+    assert log_in(home).follow("In trouble").texts("tbody th") == ["damaged"]
+    samples = scrape(home)
+    assert (samples["mynah_can_post", "wren"], samples["mynah_can_post", "damaged"]) == (1, 0)
+
+
 def test_a_scrape_takes_no_more_queries_for_more_bots(home):
     queries = []
-    [database] = home.fleet.by_database()
-    event.listen(database.engine, "before_cursor_execute", lambda *_: queries.append(1))
+    [group] = home.fleet.groups
+    event.listen(group.open().engine, "before_cursor_execute", lambda *_: queries.append(1))
     counts = []
     for bots in (2, 20):
         add_idle_bots(home, bots)
