@@ -35,11 +35,14 @@ def run(ctx: Context) -> datetime:
     return min([due if due > now else now + min(trouble.LONGEST_WAIT, ctx.settings.post_every), *retries])
 
 
-def post_now(ctx: Context, draft: Draft | None = None) -> list[Delivery]:
+def post_now(ctx: Context, chosen: Draft | None = None) -> list[Delivery]:
     """One post outside the schedule, whose next turn then counts from now."""
     with ctx.store.lock("outbox"):
-        late = [] if draft else _catch_up(ctx)
-        return late or _publish(ctx, draft)
+        if chosen is None and _is_owed_everywhere(ctx):
+            return _catch_up(ctx) or _publish(ctx, None)
+        # As at a turn, a target gets the post that it missed only if no new one overtakes it.
+        missed = outbox.owed(ctx, "post")
+        return _publish(ctx, chosen) or (_flush(ctx) if outbox.owed(ctx, "post") == missed else [])
 
 
 def count_unapproved(ctx: Context) -> int:

@@ -275,6 +275,24 @@ def test_a_target_that_comes_back_at_a_turn_gets_one_post(rig, mastodon, x):
     assert texts(x) == texts(mastodon)[1:]
 
 
+def test_a_post_by_hand_overtakes_the_one_that_a_target_missed(rig, mastodon, x):
+    ready(rig, mastodon, x)
+    x.fail_next(Fault.SERVER_ERROR, on=SEND)
+    posting.post_now(rig.bot())
+    assert posting.post_now(rig.bot()).problems == []
+    assert (len(texts(mastodon)), texts(x)) == (2, texts(mastodon)[1:])
+
+
+def test_a_post_by_hand_sends_the_missed_one_when_there_is_no_other(rig, mastodon, x):
+    ready(rig, mastodon, x, approval="true")
+    rig.start()
+    posting.approve(rig.bot(), posting.waiting_drafts(rig.bot())[0].draft.id)
+    x.fail_next(Fault.SERVER_ERROR, on=SEND)
+    posting.post_now(rig.bot())
+    assert [delivery.target for delivery in posting.post_now(rig.bot()).sent] == ["x"]
+    assert texts(x) == texts(mastodon)
+
+
 def test_an_approved_post_still_reaches_a_target_that_comes_back_at_an_empty_turn(rig, mastodon, x):
     ready(rig, mastodon, x, approval="true")
     rig.start()
