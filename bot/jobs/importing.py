@@ -6,11 +6,13 @@ from operator import attrgetter
 from pathlib import Path
 
 from bot.archives import Export, ImportOptions, open_export
-from bot.jobs import trouble
+from bot.jobs import trouble, walk
 from bot.jobs.context import Context
 from bot.jobs.forget import readmit_deleted
 from bot.jobs.intake import Intake, Tally, hand_over, sources_holding
 from bot.models import Post
+from bot.platforms.payloads import id_order
+from bot.settings import NETWORKS
 
 _BATCH = 10_000
 
@@ -41,23 +43,28 @@ def import_files(
 
 def _import(ctx: Context, intake: Intake, export: Export, limit: int | None) -> None:
     sources = ctx.store.sources
-    # A whole history that names no owner belongs to the harvested account that has one of its posts.
-    suspects = [
-        source
-        for source in sources.all()
-        if source.address and source.address.network == export.network and export.source.startswith("file:")
-    ]
+    harvested = [s for s in sources.all() if s.address and s.address.network == export.network]
+    cursors = set(map(walk.newest_read, harvested))
+    # The sources that share a post with the export, and the cursors that it reaches back to.
     holders: set[int] = set()
+    reached: set[str] = set()
     for batch in _batches(export.posts, intake.tally, limit):
-        if suspects:
-            holders |= sources_holding(ctx, batch)
+        if harvested:
+            holders |= sources_holding(ctx, batch) if export.source.startswith("file:") else set()
+            reached |= {post.ref for post in batch if post.ref in cursors}
         for source_id, group in groupby(batch, attrgetter("source")):
             _add(ctx, intake, source_id or export.source, export.handle, list(group))
     source = sources.get(export.source)
-    if source and not source.erased and export.network and export.newest:
-        source = sources.update(source, export_network=export.network, export_newest=export.newest)
-        if owner := next((suspect for suspect in suspects if suspect.number in holders), None):
-            hand_over(ctx, source, owner)
+    if not source or source.erased or not (export.network and export.newest):
+        return
+    newest = max(source.export_newest, export.newest, key=id_order)
+    source = sources.update(source, export_network=export.network, export_newest=newest)
+    # A whole history that names no owner belongs to the harvested account that has one of its posts.
+    if owner := next((account for account in harvested if account.number in holders), None):
+        source = hand_over(ctx, source, owner)
+    # Where reading is free, the platform has the last word on what lies between.
+    if NETWORKS[export.network].billed and walk.newest_read(source) in reached:
+        walk.skip_to(ctx, source, export.newest)
 
 
 def _batches(posts: Iterator[Post], tally: Tally, limit: int | None) -> Iterator[list[Post]]:

@@ -35,6 +35,16 @@ class Gap:
     doubts: int = 0
 
 
+def newest_read(source: Source) -> str | None:
+    """The ref from which its next harvest goes on."""
+    return source.cursor["newest"] if source.cursor else None
+
+
+def skip_to(ctx: Context, source: Source, ref: str) -> None:
+    """All up to that post has come another way. Older gaps are still read."""
+    ctx.store.sources.update(source, cursor=source.cursor | {"newest": ref})
+
+
 class Walk:
     def __init__(self, ctx: Context, source: Source, address: Address, intake: Intake) -> None:
         self._ctx = ctx
@@ -45,7 +55,7 @@ class Walk:
         self._intake = intake
         self._seen: set[str] = set()
         cursor = source.cursor or {}
-        self._newest: str | None = cursor.get("newest")
+        self._newest = newest_read(source)
         self._gaps = [Gap(**gap) for gap in cursor.get("gaps", [])]
         self._walked_at: float = cursor.get("walked_at", ctx.now().timestamp())
 

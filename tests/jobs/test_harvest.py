@@ -171,6 +171,25 @@ def test_a_harvest_after_an_import_fetches_only_what_is_newer(rig, x, names_its_
     assert rig.status().material.usable == 103
 
 
+@pytest.mark.parametrize("names_its_owner", [True, False])
+@pytest.mark.parametrize(("first", "read"), [(0, 3), (30, 53)], ids=["whole", "with a gap"])
+def test_a_newer_archive_is_not_paid_for_again_unless_it_leaves_a_gap(rig, x, names_its_owner, first, read):
+    posts = rig.connect(x, corpus.posts(20))
+    rig.harvest()
+    posts += x.add_posts("alice", corpus.posts(53, start=20))
+    archive = x_archive(rig.folder / "archive", posts[first:70], names_its_owner and x.accounts["alice"])
+    learning.import_exports(rig.bot(), [archive], learning.ImportOptions())
+    assert rig.harvest()[0][0].read == read
+    assert rig.texts() == sorted(corpus.posts(73))
+
+
+def test_an_older_archive_does_not_set_the_first_harvest_back(rig, x):
+    posts = rig.connect(x, corpus.posts(63))
+    archives = [x_archive(rig.folder / f"{end}", posts[:end], x.accounts["alice"]) for end in (60, 20)]
+    learning.import_exports(rig.bot(), archives, learning.ImportOptions())
+    assert rig.harvest()[0][0].read == 3
+
+
 def test_an_export_is_not_posted_from_before_its_account_has_been_asked(rig, x):
     posts = rig.connect(x, corpus.posts(100))
     archive = x_archive(rig.folder / "archive", posts, x.accounts["alice"])
