@@ -161,5 +161,4 @@ def _change(bot: Bot, draft: Draft, **values: object) -> None:
 
 
 def _problems(bot: Bot, *activities: str) -> list[str]:
-    found = trouble.troubles(bot).items()
-    return list(dict.fromkeys(t.message for key, t in found if key.partition(":")[0] in activities))
+    return list(dict.fromkeys(found.message for found in trouble.of(bot, *activities)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from bot.app.wiring import Bot
@@ -30,14 +29,13 @@ class Trace:
             "pieces": [{"text": text, "source": index} for text, index in self.parts],
         }
         if self.draft:
-            shown |= {"id": self.draft.id, "kind": self.draft.kind, "created_at": _iso(self.draft.created_at)}
+            shown |= {"id": self.draft.id, "kind": self.draft.kind, "created_at": self.draft.created_at}
             shown["targets"] = {d.target: {"state": d.state, "url": d.url} for d in self.deliveries}
         return shown
 
 
 def trace(bot: Bot, compositions: Sequence[Composition]) -> list[Trace]:
-    numbers = {piece.original for composition in compositions for piece in composition.pieces}
-    stored = bot.store.originals.numbered(list(numbers))
+    stored = bot.store.originals.behind(piece for composition in compositions for piece in composition.pieces)
     traces = []
     for text, pieces in compositions:
         used = [number for number in dict.fromkeys(piece.original for piece in pieces) if number in stored]
@@ -88,7 +86,3 @@ def find_draft(bot: Bot, name: str) -> Draft:
         if found:
             return found
     raise MynahError(f"The bot has no post {name}. Give a post's number, link or whole text.")
-
-
-def _iso(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds")

@@ -2,11 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 
 from bot.app.wiring import Bot
-from bot.errors import PlatformError
-from bot.jobs.audience import audiences
+from bot.jobs.audience import reachable
 from bot.jobs.learn import learn
 from bot.jobs.write import NothingToSay, Writer, why_not
 from bot.models import Composition, Style
@@ -21,7 +19,7 @@ def generate(
 ) -> Iterator[Composition]:
     """Up to `count` posts that the bot could publish. Raises `NothingToSay` after the last, if fewer."""
     is_repeat = bot.store.drafts.fingerprints().__contains__ if count > _BULK else None
-    composer = preview_writer(bot).composer(is_repeat=is_repeat)
+    composer = _preview_writer(bot).composer(is_repeat=is_repeat)
     written = 0
     style, order = style or bot.settings.style, order or bot.settings.order
     for composition in composer.write(count, style=style, order=order, about=about):
@@ -43,7 +41,7 @@ class Chat:
         self._bot = bot
         self._style = style or bot.settings.style
         self._order = order or bot.settings.order
-        self._composer = preview_writer(bot).composer()
+        self._composer = _preview_writer(bot).composer()
         self._subjects: deque[str] = deque(maxlen=_REMEMBERED_SUBJECTS)
 
     def hear(self, message: str) -> None:
@@ -59,11 +57,7 @@ class Chat:
         return reply
 
 
-def preview_writer(bot: Bot) -> Writer:
+def _preview_writer(bot: Bot) -> Writer:
     """Works offline too: a server that cannot be asked for its length limit sets none."""
-    answering = []
-    for audience in audiences(bot.settings):
-        with suppress(PlatformError):
-            audience.fits(bot, "?")
-            answering.append(audience)
+    answering, _ = reachable(bot)
     return Writer(bot, answering)

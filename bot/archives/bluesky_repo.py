@@ -33,9 +33,7 @@ def read(file: File, meter: Meter, stack: ExitStack) -> Export:
     blocks = _Blocks(stream, file.size, meter)
     commit = blocks[header["roots"][0]]
     did = commit["did"]
-    return Export(
-        "Bluesky repository", _posts(blocks, did, commit["data"]), bluesky.account_id(did), did, "bluesky"
-    )
+    return Export(_posts(blocks, did, commit["data"]), bluesky.account_id(did), did, "bluesky")
 
 
 class _Blocks:

@@ -33,7 +33,7 @@ def read(file: File, meter: Meter, stack: ExitStack) -> Export:
                 f"SELECT {uri}, {warning if warning in columns else 0}, content FROM {table}"
             )
             meter.start(file.size)
-            return Export("ebooks database", _posts(rows, meter, file.size // max(count, 1)))
+            return Export(_posts(rows, meter, file.size // max(count, 1)))
     raise BadExport("it is an SQLite database, but not one of mstdn-ebooks or pleroma-ebooks.")
 
 

@@ -33,7 +33,6 @@ class ImportOptions:
 
 @dataclass
 class Export:
-    kind: str
     # Every item, including those not to be learned. Reading it may raise BadExport.
     posts: Iterator[Post]
     # The account's id, or "file:<name>" when the export does not tell it.

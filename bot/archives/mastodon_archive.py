@@ -29,8 +29,7 @@ def read(files: list[File], neighbours: list[File], meter: Meter) -> Export:
     activities = items_in_file(outboxes[0], "orderedItems.item")
     first = next(activities, None)
     owner = (first or {}).get("actor") or actor.get("id", "")
-    export = Export("Mastodon archive", _posts(chain([first] if first else [], activities), owner))
-    export.network = "mastodon"
+    export = Export(_posts(chain([first] if first else [], activities), owner), network="mastodon")
     # An actor.json that merely lies in the same folder may be someone else's.
     if username := actor["preferredUsername"] if actor.get("id") == owner else mastodon.username_in(owner):
         export.source = mastodon.account_id(username, owner)

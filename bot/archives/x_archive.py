@@ -40,8 +40,9 @@ def read(files: list[File], neighbours: list[File], options: ImportOptions, mete
     timelines = _having(files, X_POSTS)
     if timelines:
         meter.start(sum(file.cost for file in timelines + _having(everything, [*_NOTES, *_WITHHELD])))
-        export = Export("X archive", _posts(files, neighbours, options))
-        export.network = "x" if _is_whole(files, neighbours) else ""
+        export = Export(
+            _posts(files, neighbours, options), network="x" if _is_whole(files, neighbours) else ""
+        )
     elif old_table := [file for file in files if file.name.endswith("tweets.csv")]:
         from bot.archives import text_files
 

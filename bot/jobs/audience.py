@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple, get_args
 
+from bot.errors import PlatformError
 from bot.jobs.context import Context
 from bot.models import Message, Visibility
 from bot.settings import NETWORKS, Settings
@@ -34,6 +35,20 @@ def audiences(settings: Settings, envelope: Envelope | None = None) -> list[Audi
     visibility = max(usual.visibility, envelope.visibility, key=get_args(Visibility).index)
     warning = REPLY_WARNING if envelope.has_warning else usual.warning
     return [Audience(envelope.target, visibility, warning, envelope)]
+
+
+def reachable(ctx: Context) -> tuple[list[Audience], dict[str, PlatformError]]:
+    """A post's audiences whose length limit is known, and why each other target's is not."""
+    known, failures = [], {}
+    for audience in audiences(ctx.settings):
+        try:
+            # Mastodon's is asked of the server the first time.
+            audience.fits(ctx, "?")
+        except PlatformError as error:
+            failures[audience.target] = error
+        else:
+            known.append(audience)
+    return known, failures
 
 
 def _usual(settings: Settings, target: str) -> Audience:

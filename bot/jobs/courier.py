@@ -34,34 +34,35 @@ def flush(ctx: Context, *, sending: Collection[Kind], fresh: Draft | None = None
 
     Only the kinds of draft in `sending` go out. `fresh` has only just been checked.
     """
-    lanes: defaultdict[str, list[_Errand]] = defaultdict(list)
+    # By the key under which their trouble is noted.
+    errands: defaultdict[str, list[_Errand]] = defaultdict(list)
     for delivery in ctx.store.deliveries.open():
         draft = outbox.draft_of(ctx, delivery)
         if delivery.target not in ctx.settings.targets and delivery.state != "recalled":
             _close_for_former_target(ctx, delivery)
         elif delivery.state in ("lapsed", "recalled"):
-            lanes[f"cleanup:{delivery.target}"].append(_Errand(ctx, draft, delivery))
+            errands[f"cleanup:{delivery.target}"].append(_Errand(ctx, draft, delivery))
         elif draft.kind in sending:
             # Forgetting an original wipes the text, so the id alone would not do.
             is_fresh = fresh is not None and (fresh.id, fresh.text) == (draft.id, draft.text)
-            lanes[f"{draft.kind}:{delivery.target}"].append(_Errand(ctx, draft, delivery, is_fresh))
+            errands[f"{draft.kind}:{delivery.target}"].append(_Errand(ctx, draft, delivery, is_fresh))
 
     def work(key: str) -> list[Delivery]:
         sent = []
         if not trouble.must_wait(ctx, key):
             with trouble.watch(ctx, key):
-                for errand in lanes[key]:
+                for errand in errands[key]:
                     if errand.run():
                         sent.append(errand.delivery)
         return sent
 
-    if len(lanes) < 2:
-        return [delivery for key in lanes for delivery in work(key)]
+    if len(errands) < 2:
+        return [delivery for key in errands for delivery in work(key)]
     from concurrent.futures import ThreadPoolExecutor
 
     # Side by side, so that a target which hangs holds up no other.
-    with ThreadPoolExecutor(len(lanes)) as pool:
-        return [delivery for sent in pool.map(work, lanes) for delivery in sent]
+    with ThreadPoolExecutor(len(errands)) as pool:
+        return [delivery for sent in pool.map(work, errands) for delivery in sent]
 
 
 def _close_for_former_target(ctx: Context, delivery: Delivery) -> None:

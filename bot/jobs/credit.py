@@ -19,7 +19,7 @@ def write(ctx: Context, draft: Draft, sent: Delivery) -> Draft | None:
     """None when credits are off, or the originals came from files that name nobody."""
     if not ctx.settings.credit:
         return None
-    originals = ctx.store.originals.numbered([piece.original for piece in draft.pieces]).values()
+    originals = ctx.store.originals.behind(draft.pieces).values()
     used = {post.source for post in originals}
     authors = [s for s in ctx.store.sources.all() if s.number in used and s.name and _network(s) in NETWORKS]
     if not authors:

@@ -15,9 +15,9 @@ from bot.jobs.walk import PAGE_SIZE, Walk
 from bot.models import Address
 from bot.settings import NETWORKS
 
-# In the service, a long history is read in turns, so that other bots get theirs.
-PAGES_PER_TURN = 25
-# The note that the first harvest has had its turn, which a new bot's first post waits for.
+# In the service, a long history is read over many runs, so that other bots get theirs.
+PAGES_PER_RUN = 25
+# The note that the first harvest has been tried, which a new bot's first post waits for.
 _HAS_TRIED = "harvest_tried"
 
 
@@ -28,7 +28,7 @@ def run(ctx: Context) -> datetime:
         for address in addresses(ctx):
             if (due := _due(ctx, address)) <= ctx.now():
                 intake = Intake(ctx)
-                _harvest(ctx, address, intake, _one_turn(ctx))
+                _harvest(ctx, address, intake, _one_run(ctx))
                 if intake.tally.added:
                     ctx.log.info("Learned %d new posts from %s.", intake.tally.added, address)
                 due = _due(ctx, address)
@@ -97,9 +97,9 @@ def problem_of(ctx: Context, address: Address) -> str:
     return found.message if found else ""
 
 
-def _one_turn(ctx: Context) -> Callable[[], bool]:
+def _one_run(ctx: Context) -> Callable[[], bool]:
     pages = count(1)
-    return lambda: next(pages) >= PAGES_PER_TURN or ctx.is_stopping()
+    return lambda: next(pages) >= PAGES_PER_RUN or ctx.is_stopping()
 
 
 def _key(address: Address) -> str:

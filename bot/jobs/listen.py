@@ -30,13 +30,10 @@ def networks(ctx: Context) -> list[str]:
 def listen(ctx: Context) -> None:
     note_whether_replying(ctx)
     for network in networks(ctx):
-        if not trouble.must_wait(ctx, f"mentions:{network}"):
-            with trouble.watch(ctx, f"mentions:{network}"):
-                _poll(ctx, network)
+        trouble.attempt(ctx, f"mentions:{network}", _poll, network)
     for mention in ctx.store.inbox.waiting():
-        if mention.command and not trouble.must_wait(ctx, f"command:{mention.network}"):
-            with trouble.watch(ctx, f"command:{mention.network}"):
-                _obey_delete(ctx, mention)
+        if mention.command:
+            trouble.attempt(ctx, f"command:{mention.network}", _obey_delete, mention)
 
 
 def _poll(ctx: Context, network: str) -> None:

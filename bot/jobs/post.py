@@ -4,12 +4,12 @@ from datetime import datetime
 
 from bot.errors import MynahError
 from bot.jobs import courier, outbox, trouble, turns
-from bot.jobs.audience import Audience, audiences
+from bot.jobs.audience import Audience, reachable
 from bot.jobs.context import Context
 from bot.jobs.harvest import is_first_harvest_pending
 from bot.jobs.manners import is_paused
 from bot.jobs.timetable import Timetable
-from bot.jobs.write import Writer, reachable, record_draft
+from bot.jobs.write import Writer, record_draft
 from bot.store.deliveries import Delivery
 from bot.store.drafts import Draft
 
@@ -26,9 +26,8 @@ def run(ctx: Context) -> datetime:
             courier.flush(ctx, sending=())
         else:
             _send_what_is_due(ctx)
-        if ctx.settings.approval and not trouble.must_wait(ctx, "write"):
-            with trouble.watch(ctx, "write"):
-                top_up(ctx, WAITING_DRAFTS)
+        if ctx.settings.approval:
+            trouble.attempt(ctx, "write", top_up, WAITING_DRAFTS)
     now = ctx.now()
     due = quiet_until or turns.next_turn(ctx).at
     retries = trouble.next_retry(ctx, "post", "credit", "cleanup", "write", "check")
@@ -52,7 +51,7 @@ def count_unapproved(ctx: Context) -> int:
 def top_up(ctx: Context, wanted: int) -> None:
     """Writes drafts for the owner until this many wait."""
     if (missing := wanted - count_unapproved(ctx)) > 0:
-        writer = Writer(ctx, reachable(ctx, audiences(ctx.settings)))
+        writer = Writer(ctx, _usable(ctx))
         for _ in range(missing):
             record_draft(ctx, "post", "waiting", writer.confirmed(writer.post))
 
@@ -96,7 +95,7 @@ def _publish(ctx: Context, chosen: Draft | None) -> list[Delivery]:
     # While every target is down, one post waits. No more pile up behind it.
     if chosen is None and _is_owed_everywhere(ctx) and _is_failing_everywhere(ctx):
         return []
-    usable = reachable(ctx, audiences(ctx.settings))
+    usable = _usable(ctx)
     if not usable:
         return []
     refusals: list[str] = []
@@ -115,6 +114,13 @@ def _publish(ctx: Context, chosen: Draft | None) -> list[Delivery]:
         ctx, "write", MynahError(" ".join([f"{REWRITES} posts in a row were turned down.", *refusals]))
     )
     return []
+
+
+def _usable(ctx: Context) -> list[Audience]:
+    usable, failures = reachable(ctx)
+    for target, error in failures.items():
+        trouble.note(ctx, f"post:{target}", error)
+    return usable
 
 
 def _choose(ctx: Context, usable: list[Audience], chosen: Draft | None) -> Draft:

@@ -37,7 +37,7 @@ class Findings:
 
 def confirm(ctx: Context, pieces: Sequence[Piece]) -> Findings:
     """Whether the originals behind a draft still stand as they were learned."""
-    posts = ctx.store.originals.numbered([piece.original for piece in pieces]).values()
+    posts = ctx.store.originals.behind(pieces).values()
     findings = Findings(changed=not are_stored(ctx, pieces))
     # The free checks come first, since any "no" saves paying for the rest.
     for source in sorted(ctx.store.sources.all(), key=_is_billed):
@@ -52,8 +52,7 @@ def confirm(ctx: Context, pieces: Sequence[Piece]) -> Findings:
 
 
 def are_stored(ctx: Context, pieces: Sequence[Piece]) -> bool:
-    numbers = list({piece.original for piece in pieces})
-    return len(ctx.store.originals.numbered(numbers)) == len(numbers)
+    return ctx.store.originals.behind(pieces).keys() == {piece.original for piece in pieces}
 
 
 def sweep(ctx: Context, source: Source, intake: Intake) -> None:

@@ -27,8 +27,8 @@ def run(ctx: Context) -> datetime:
     settings, now = ctx.settings, ctx.now()
     every = settings.mentions_every * (1 if settings.replies else COMMANDS_ONLY_FACTOR)
     times = [now + every * ctx.random.uniform(0.9, 1.1), *trouble.next_retry(ctx, "reply", "answer")]
-    if ctx.store.inbox.waiting() and (turn := next_reply_at(ctx)) > now:
-        times.append(turn)
+    if ctx.store.inbox.waiting() and (allowed_at := next_reply_at(ctx)) > now:
+        times.append(allowed_at)
     return min(times)
 
 
@@ -39,11 +39,9 @@ def reply_once(ctx: Context) -> list[Delivery]:
     is_silent = not ctx.settings.replies or is_paused(ctx) or Timetable(ctx.settings).quiet_until(ctx.now())
     with ctx.store.lock("outbox"):
         sent = courier.flush(ctx, sending=[] if is_silent else ["reply"])
-        if is_silent or sent or trouble.must_wait(ctx, "answer"):
+        if is_silent or sent:
             return sent
-        draft = None
-        with trouble.watch(ctx, "answer"):
-            draft = _release_next(ctx)
+        draft = trouble.attempt(ctx, "answer", _release_next)
         return courier.flush(ctx, sending=["reply"], fresh=draft) if draft else []
 
 

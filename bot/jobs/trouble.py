@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, TypeVarTuple
 
 from bot.errors import MynahError, NoSuchAccount, RateLimited, Refused, UsageError
 from bot.jobs.budget import reads_paid_for
@@ -20,6 +20,8 @@ PREFIX = "trouble:"
 
 # It may pass by itself; the platform has named a time; it lasts until the owner acts.
 Kind = Literal["passing", "limited", "lasting"]
+_Arguments = TypeVarTuple("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class Trouble(NamedTuple):
@@ -50,12 +52,22 @@ def must_wait(ctx: Context, key: str) -> Trouble | None:
     return trouble if trouble.noted_at - CLOCK_SLACK <= ctx.now() < trouble.retry_at else None
 
 
+def of(ctx: Context, *activities: str) -> list[Trouble]:
+    return [trouble for key, trouble in troubles(ctx).items() if key.partition(":")[0] in activities]
+
+
 def next_retry(ctx: Context, *activities: str) -> list[datetime]:
-    return [
-        trouble.retry_at
-        for key, trouble in troubles(ctx).items()
-        if key.partition(":")[0] in activities and trouble.retry_at > ctx.now()
-    ]
+    return [trouble.retry_at for trouble in of(ctx, *activities) if trouble.retry_at > ctx.now()]
+
+
+def attempt(
+    ctx: Context, key: str, work: Callable[[Context, *_Arguments], _Result], *arguments: *_Arguments
+) -> _Result | None:
+    """Watches `work(ctx, *arguments)`. None if it fails, or must still wait after failing."""
+    if not must_wait(ctx, key):
+        with watch(ctx, key):
+            return work(ctx, *arguments)
+    return None
 
 
 @contextmanager

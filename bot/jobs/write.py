@@ -8,8 +8,8 @@ import numpy as np
 
 from bot.chain import Chain
 from bot.compose import Composer, History, Rules
-from bot.errors import MynahError, PlatformError
-from bot.jobs import recheck, trouble
+from bot.errors import MynahError
+from bot.jobs import recheck
 from bot.jobs.audience import Audience
 from bot.jobs.context import Context
 from bot.jobs.learn import learn
@@ -36,20 +36,6 @@ class Verdict(NamedTuple):
 
 def blocklist(ctx: Context) -> WordList:
     return load_blocklist(ctx.settings.blocklist).plus(ctx.store.notes.get(BANNED) or [])
-
-
-def reachable(ctx: Context, audiences: Sequence[Audience]) -> list[Audience]:
-    """Those whose length limit is known. Mastodon's is asked of the server the first time."""
-    known = []
-    for audience in audiences:
-        key = f"post:{audience.target}"
-        try:
-            audience.fits(ctx, "?")
-        except PlatformError as error:
-            trouble.note(ctx, key, error)
-        else:
-            known.append(audience)
-    return known
 
 
 class Writer:
@@ -114,7 +100,7 @@ class Writer:
     def objection(self, draft: Draft) -> str:
         """Why today's filters and settings no longer allow a draft, or nothing."""
         drafts = self._ctx.store.drafts
-        originals = self._ctx.store.originals.numbered([piece.original for piece in draft.pieces]).values()
+        originals = self._ctx.store.originals.behind(draft.pieces).values()
         if not draft.text:
             return "an original was forgotten"
         if self._rules.public_only and any(post.unlisted for post in originals):

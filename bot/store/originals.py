@@ -1,11 +1,11 @@
 """The posts that a bot learns from. They are the truth; the chain's index is a cache of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from bot.models import Original, Post
+from bot.models import Original, Piece, Post
 from bot.store.journal import Journal
 from bot.store.scope import BATCH, Scope, batches
 from bot.store.tables import forgotten, originals, pieces, sources
@@ -85,6 +85,10 @@ class Originals:
 
     def numbered(self, numbers: Sequence[int]) -> dict[int, Stored]:
         return {post.number: post for post in self._among(originals.c.number, numbers)}
+
+    def behind(self, written: Iterable[Piece]) -> dict[int, Stored]:
+        """Those that supplied the pieces and are still stored, by number."""
+        return self.numbered(list({piece.original for piece in written}))
 
     def with_ids(self, ids: Sequence[str]) -> dict[str, Stored]:
         return {post.id: post for post in self._among(originals.c.id, list(map(_key, ids)))}

@@ -42,7 +42,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_table_gives_the_same_posts_however_it_was_saved(tmp_path, form, name):
     export, posts = read(write(tmp_path / name, SAVED_AS[form]))
-    assert (export.kind, export.source, export.network) == ("CSV", f"file:{name}", "")
+    assert (export.source, export.network) == (f"file:{name}", "")
     assert [(post.ref, post.text) for post in posts] == list(zip(IDS, POSTS, strict=True))
     assert [post.is_reply for post in posts] == [False, False, True]
 
