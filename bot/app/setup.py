@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.app import learning, logs, writing
-from bot.app.draft_file import DraftFile
 from bot.app.learning import ImportOptions, OnPage
 from bot.app.logins import Login, try_login
+from bot.app.settings_file import SettingsFile
 from bot.app.wiring import Bot, database_of, index_folder, open_bot, scratch_bot
 from bot.errors import Refused, UsageError
 from bot.jobs.consent import vet
@@ -38,7 +38,7 @@ class Preview(NamedTuple):
 
 class Setup:
     def __init__(self, options: ImportOptions) -> None:
-        self.file = DraftFile()
+        self.file = SettingsFile()
         self.exports: list[Path] = []
         self.options = options
         # The new bot takes over what is stored for the nameless one.

@@ -6,7 +6,7 @@ from random import Random
 from typing import cast
 
 from bot.jobs.budget import Budget
-from bot.jobs.context import Context as Bot
+from bot.jobs.context import Bot
 from bot.platforms import network
 from bot.platforms.protocol import Authorisation
 from bot.settings import NETWORKS, Settings

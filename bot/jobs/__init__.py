@@ -5,26 +5,26 @@ from importlib import import_module
 
 from bot.errors import MynahError
 from bot.jobs import trouble
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 
 JOBS = ("harvest", "post", "reply", "tidy")
 
 
-def run_if_due(ctx: Context, job: str) -> None:
+def run_if_due(bot: Bot, job: str) -> None:
     """What the service and the workers call. Running it twice at once does no harm."""
-    appointment = ctx.store.agenda.all().get(job)
-    if appointment is None or not appointment.is_due(ctx.now()):
+    appointment = bot.store.agenda.all().get(job)
+    if appointment is None or not appointment.is_due(bot.now()):
         return
     key = f"job:{job}"
     next_due: datetime | None = None
-    with trouble.watch(ctx, key):
+    with trouble.watch(bot, key):
         try:
-            next_due = import_module(f"{__name__}.{job}").run(ctx)
+            next_due = import_module(f"{__name__}.{job}").run(bot)
         except MynahError:
             raise
         except Exception as error:
-            ctx.log.exception("The %s job failed unexpectedly.", job)
+            bot.log.exception("The %s job failed unexpectedly.", job)
             raise MynahError(
                 f"The {job} job failed unexpectedly ({type(error).__name__}). See the log."
             ) from None
-    ctx.store.agenda.finish(appointment, ctx.now(), next_due or trouble.troubles(ctx)[key].retry_at)
+    bot.store.agenda.finish(appointment, bot.now(), next_due or trouble.troubles(bot)[key].retry_at)

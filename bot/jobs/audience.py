@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple, get_args
 
 from bot.errors import PlatformError
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.models import Message, Visibility
 from bot.settings import NETWORKS, Settings
 from bot.store.drafts import Envelope
@@ -23,8 +23,8 @@ class Audience(NamedTuple):
         parent, notify = (self.envelope.parent, self.envelope.notify) if self.envelope else (None, None)
         return Message(text, key, created_at, self.visibility, self.warning, parent, notify)
 
-    def fits(self, ctx: Context, text: str) -> bool:
-        return ctx.publisher(self.target).fits(self.message(text, "", ctx.now()))
+    def fits(self, bot: Bot, text: str) -> bool:
+        return bot.publisher(self.target).fits(self.message(text, "", bot.now()))
 
 
 def audiences(settings: Settings, envelope: Envelope | None = None) -> list[Audience]:
@@ -37,13 +37,13 @@ def audiences(settings: Settings, envelope: Envelope | None = None) -> list[Audi
     return [Audience(envelope.target, visibility, warning, envelope)]
 
 
-def reachable(ctx: Context) -> tuple[list[Audience], dict[str, PlatformError]]:
+def reachable(bot: Bot) -> tuple[list[Audience], dict[str, PlatformError]]:
     """A post's audiences whose length limit is known, and why each other target's is not."""
     known, failures = [], {}
-    for audience in audiences(ctx.settings):
+    for audience in audiences(bot.settings):
         try:
             # Mastodon's is asked of the server the first time.
-            audience.fits(ctx, "?")
+            audience.fits(bot, "?")
         except PlatformError as error:
             failures[audience.target] = error
         else:

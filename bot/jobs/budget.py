@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from bot.errors import Refused
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.timetable import Timetable
 from bot.settings import NETWORKS, key_of
 
@@ -25,24 +25,24 @@ SHARE_FOR_MENTIONS = 0.1
 class Budget:
     """Without limit where the platform is free."""
 
-    def __init__(self, ctx: Context, network: str) -> None:
-        self._ctx = ctx
+    def __init__(self, bot: Bot, network: str) -> None:
+        self._bot = bot
         self._network = network
-        self._store = ctx.ledger or ctx.store
-        self._prefix = f"billed:{network}:{ctx.now():%Y-%m}:"
+        self._store = bot.ledger or bot.store
+        self._prefix = f"billed:{network}:{bot.now():%Y-%m}:"
         self.is_billed = NETWORKS[network].billed
 
     def cap(self, use: Use) -> int:
-        return int(getattr(self._ctx.settings, f"{self._network}_monthly_{use}"))
+        return int(getattr(self._bot.settings, f"{self._network}_monthly_{use}"))
 
     def used(self, use: Use) -> int:
         return self._store.counters.under(self._prefix).get(use, 0)
 
     def held_back(self) -> int:
         """Reads kept for checking the originals behind the rest of this month's posts."""
-        settings, now = self._ctx.settings, self._ctx.now()
+        settings, now = self._bot.settings, self._bot.now()
         sources = sum(source.network == self._network for source in settings.sources)
-        if self._ctx.ledger:
+        if self._bot.ledger:
             return 0
         posts = Timetable(settings).turns_between(now, _next_month(now)) if sources else 0
         # Consent is asked daily even when nothing more may be harvested.
@@ -55,7 +55,7 @@ class Budget:
 
     def harvest_reads(self) -> int:
         """A long history must not leave the bot deaf to mentions for the rest of the month."""
-        settings = self._ctx.settings
+        settings = self._bot.settings
         is_listening = self.is_billed and settings.replies and self._network in settings.targets
         return self.spare_reads() - (int(self.cap("reads") * SHARE_FOR_MENTIONS) if is_listening else 0)
 
@@ -81,10 +81,10 @@ class Budget:
         )
 
 
-def reads_paid_for(ctx: Context) -> int:
+def reads_paid_for(bot: Bot) -> int:
     """This month's, on every network."""
-    billed = (name for name, facts in NETWORKS.items() if facts.billed and ctx.settings.has_account(name))
-    return sum(Budget(ctx, name).used("reads") for name in billed)
+    billed = (name for name, facts in NETWORKS.items() if facts.billed and bot.settings.has_account(name))
+    return sum(Budget(bot, name).used("reads") for name in billed)
 
 
 def _next_month(now: datetime) -> datetime:

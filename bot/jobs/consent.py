@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.errors import PlatformError, Refused
 from bot.jobs.budget import PROFILE_READS, Budget
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.forget import erase, restore
 from bot.models import Address, Profile
 from bot.store.sources import Source
@@ -14,34 +14,34 @@ from bot.store.sources import Source
 BILLED_PROFILE_AGE = timedelta(hours=23)
 
 
-def admit(ctx: Context, address: Address) -> Source:
+def admit(bot: Bot, address: Address) -> Source:
     """The source behind the address, if it may be harvested; else its posts are erased and this raises."""
-    sources = ctx.store.sources
+    sources = bot.store.sources
     known = sources.at(address)
-    budget = Budget(ctx, address.network)
+    budget = Budget(bot, address.network)
     if known:
         _refuse_if_forgotten(known)
-        is_fresh = known.profiled_at and abs(ctx.now() - known.profiled_at) < BILLED_PROFILE_AGE
-        if budget.is_billed and is_fresh and not (known.erased and ctx.eager):
+        is_fresh = known.profiled_at and abs(bot.now() - known.profiled_at) < BILLED_PROFILE_AGE
+        if budget.is_billed and is_fresh and not (known.erased and bot.eager):
             if known.erased:
                 raise Refused(known.partial)
             return known
-    profile = _read_profile(ctx, address, known)
+    profile = _read_profile(bot, address, known)
     objection = objection_of(profile, address)
-    with ctx.store.transaction():
+    with bot.store.transaction():
         source = sources.ensure(profile.account.id)
         if not source.erased and objection:
-            if count := erase(ctx, source, "opted_out"):
-                ctx.log.info("Erased the %d stored posts of %s.", count, address)
+            if count := erase(bot, source, "opted_out"):
+                bot.log.info("Erased the %d stored posts of %s.", count, address)
         elif source.erased == "opted_out" and not objection:
-            source = restore(ctx, source)
+            source = restore(bot, source)
         source = sources.update(
             source,
             name=profile.account.handle,
             address=address,
             profile_ref=profile.ref,
             partial=objection or profile.partial,
-            profiled_at=ctx.now(),
+            profiled_at=bot.now(),
             claimed=profile.post_count if source.listed is None else source.claimed,
         )
     _refuse_if_forgotten(source)
@@ -50,22 +50,22 @@ def admit(ctx: Context, address: Address) -> Source:
     return source
 
 
-def vet(ctx: Context, address: Address) -> Profile:
+def vet(bot: Bot, address: Address) -> Profile:
     """Raises what `admit` would, but stores and erases nothing."""
-    if known := ctx.store.sources.at(address):
+    if known := bot.store.sources.at(address):
         _refuse_if_forgotten(known)
-    profile = _read_profile(ctx, address, known)
-    if source := ctx.store.sources.get(profile.account.id):
+    profile = _read_profile(bot, address, known)
+    if source := bot.store.sources.get(profile.account.id):
         _refuse_if_forgotten(source._replace(address=address))
     if objection := objection_of(profile, address):
         raise Refused(objection)
     return profile
 
 
-def _read_profile(ctx: Context, address: Address, known: Source | None) -> Profile:
-    Budget(ctx, address.network).require("reads", PROFILE_READS)
-    profile = ctx.reader(address).profile()
-    _refuse_if_wrong_account(ctx, address, profile, known)
+def _read_profile(bot: Bot, address: Address, known: Source | None) -> Profile:
+    Budget(bot, address.network).require("reads", PROFILE_READS)
+    profile = bot.reader(address).profile()
+    _refuse_if_wrong_account(bot, address, profile, known)
     return profile
 
 
@@ -95,17 +95,17 @@ def _refuse_if_forgotten(source: Source) -> None:
         )
 
 
-def _refuse_if_wrong_account(ctx: Context, address: Address, profile: Profile, known: Source | None) -> None:
+def _refuse_if_wrong_account(bot: Bot, address: Address, profile: Profile, known: Source | None) -> None:
     if known and known.id != profile.account.id:
         raise Refused(
             f"{address} now belongs to another account than the one learned from, so it is not harvested."
             " Put the author's new name in MYNAH_SOURCES."
         )
     own_id = None
-    if address.network in ctx.settings.targets:
+    if address.network in bot.settings.targets:
         # A bad token must not stop the harvest, and the bot's own posts are also known by their text.
         with suppress(PlatformError):
-            own_id = ctx.account(address.network).id
+            own_id = bot.account(address.network).id
     if profile.account.id == own_id:
         raise Refused(
             f"{address} is the bot's own account, and a bot must not learn from itself."

@@ -1,4 +1,4 @@
-"""What every job is given."""
+"""What every job is given: one bot, with its settings, store, adapters and clock."""
 
 import logging
 import time
@@ -24,7 +24,7 @@ class Clock:
 
 
 @dataclass
-class Context:
+class Bot:
     settings: Settings
     store: Store
     reader: Callable[[Address], Reader]

@@ -1,6 +1,6 @@
 """The reply that says whose posts a post was made from."""
 
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.manners import has_said_stop
 from bot.models import Account, Composition, Parent
 from bot.settings import NETWORKS
@@ -15,16 +15,16 @@ def credit_thread(post_id: int) -> str:
     return f"{_THREAD}{post_id}"
 
 
-def write(ctx: Context, draft: Draft, sent: Delivery) -> Draft | None:
+def write(bot: Bot, draft: Draft, sent: Delivery) -> Draft | None:
     """None when credits are off, or the originals came from files that name nobody."""
-    if not ctx.settings.credit:
+    if not bot.settings.credit:
         return None
-    originals = ctx.store.originals.behind(draft.pieces).values()
+    originals = bot.store.originals.behind(draft.pieces).values()
     used = {post.source for post in originals}
-    authors = [s for s in ctx.store.sources.all() if s.number in used and s.name and _network(s) in NETWORKS]
+    authors = [s for s in bot.store.sources.all() if s.number in used and s.name and _network(s) in NETWORKS]
     if not authors:
         return None
-    local = [author for author in authors if _network(author) == sent.target and _may_notify(ctx, author.id)]
+    local = [author for author in authors if _network(author) == sent.target and _may_notify(bot, author.id)]
     notify = Account(local[0].id, local[0].name.removeprefix("@")) if local else None
     names = [
         f"@{notify.handle}" if notify and author.id == notify.id else _silent_name(author, sent.target)
@@ -32,20 +32,20 @@ def write(ctx: Context, draft: Draft, sent: Delivery) -> Draft | None:
     ]
     envelope = Envelope(sent.target, Parent(sent.ref), sent.visibility, notify=notify)
     text = Composition(f"Remixed from posts by {' and '.join(names)}", ())
-    return ctx.store.drafts.add(
-        "credit", "ready", text, "", ctx.now(), envelope=envelope, thread=credit_thread(draft.id)
+    return bot.store.drafts.add(
+        "credit", "ready", text, "", bot.now(), envelope=envelope, thread=credit_thread(draft.id)
     )
 
 
-def still_holds(ctx: Context, credit: Draft) -> bool:
+def still_holds(bot: Bot, credit: Draft) -> bool:
     """While it waited, its author may have said "stop" or "forget me", which wipes the post's text."""
-    post = ctx.store.drafts.get(int(credit.thread.removeprefix(_THREAD)))
+    post = bot.store.drafts.get(int(credit.thread.removeprefix(_THREAD)))
     notify = credit.envelope and credit.envelope.notify
-    return bool(ctx.settings.credit and post and post.text and (not notify or _may_notify(ctx, notify.id)))
+    return bool(bot.settings.credit and post and post.text and (not notify or _may_notify(bot, notify.id)))
 
 
-def _may_notify(ctx: Context, account_id: str) -> bool:
-    return ctx.settings.credit_notify and not has_said_stop(ctx, account_id)
+def _may_notify(bot: Bot, account_id: str) -> bool:
+    return bot.settings.credit_notify and not has_said_stop(bot, account_id)
 
 
 def _network(source: Source) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.store.originals import Stored
 from bot.store.sources import Erasure, Source
 
@@ -12,49 +12,49 @@ NEEDS_SCRUB = "needs_scrub"
 _DELETED = -1
 
 
-def unlearn(ctx: Context, posts: Sequence[Stored]) -> None:
+def unlearn(bot: Bot, posts: Sequence[Stored]) -> None:
     if not posts:
         return
-    with ctx.store.transaction():
-        ctx.store.originals.remove(posts)
-        ctx.store.drafts.erase_made_from([post.number for post in posts])
-        ctx.store.inbox.erase_subjects()
-        ctx.store.notes.put(NEEDS_SCRUB, ctx.now().timestamp())
-        ctx.store.agenda.wake(["tidy", "post"], ctx.now())
+    with bot.store.transaction():
+        bot.store.originals.remove(posts)
+        bot.store.drafts.erase_made_from([post.number for post in posts])
+        bot.store.inbox.erase_subjects()
+        bot.store.notes.put(NEEDS_SCRUB, bot.now().timestamp())
+        bot.store.agenda.wake(["tidy", "post"], bot.now())
 
 
-def unlearn_deleted(ctx: Context, posts: Sequence[Stored]) -> None:
+def unlearn_deleted(bot: Bot, posts: Sequence[Stored]) -> None:
     """They are barred too, or an older export would bring them back."""
-    with ctx.store.transaction():
-        unlearn(ctx, posts)
-        ctx.store.originals.bar([post.id for post in posts], source=_DELETED)
+    with bot.store.transaction():
+        unlearn(bot, posts)
+        bot.store.originals.bar([post.id for post in posts], source=_DELETED)
 
 
-def readmit_deleted(ctx: Context) -> None:
-    ctx.store.originals.unbar(_DELETED)
+def readmit_deleted(bot: Bot) -> None:
+    bot.store.originals.unbar(_DELETED)
 
 
-def forget(ctx: Context, posts: Sequence[Stored]) -> None:
+def forget(bot: Bot, posts: Sequence[Stored]) -> None:
     """For good: no later harvest or import brings them back, under this id or another."""
-    with ctx.store.transaction():
-        unlearn(ctx, posts)
-        ctx.store.originals.bar([post.id for post in posts], [post.text for post in posts])
+    with bot.store.transaction():
+        unlearn(bot, posts)
+        bot.store.originals.bar([post.id for post in posts], [post.text for post in posts])
 
 
-def erase(ctx: Context, source: Source, why: Erasure) -> int:
+def erase(bot: Bot, source: Source, why: Erasure) -> int:
     """Removes all that came from a source and stops its harvest. Returns how many posts that was."""
-    store = ctx.store
+    store = bot.store
     with store.transaction():
         posts = list(store.originals.all(source.number))
-        unlearn(ctx, posts)
+        unlearn(bot, posts)
         store.originals.bar([post.id for post in posts], source=source.number)
         store.sources.update(source, erased=why, cursor=None, export_newest="", listed=None, swept_to=0)
     return len(posts)
 
 
-def restore(ctx: Context, source: Source) -> Source:
+def restore(bot: Bot, source: Source) -> Source:
     """Lets an erased source be learned again."""
-    with ctx.store.transaction():
-        ctx.store.originals.unbar(source.number)
-        ctx.store.agenda.wake(["harvest"], ctx.now())
-        return ctx.store.sources.update(source, erased="")
+    with bot.store.transaction():
+        bot.store.originals.unbar(source.number)
+        bot.store.agenda.wake(["harvest"], bot.now())
+        return bot.store.sources.update(source, erased="")

@@ -7,7 +7,7 @@ from itertools import count
 from bot.jobs import trouble
 from bot.jobs.budget import Budget
 from bot.jobs.consent import admit
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.intake import Intake, Tally
 from bot.jobs.learn import learn
 from bot.jobs.recheck import sweep
@@ -21,85 +21,85 @@ PAGES_PER_RUN = 25
 _HAS_TRIED = "harvest_tried"
 
 
-def run(ctx: Context) -> datetime:
+def run(bot: Bot) -> datetime:
     """Each source keeps its own time, so that retrying one does not read the others again."""
-    every, times = ctx.settings.harvest_every, []
-    with ctx.store.lock("harvest"):
-        for address in addresses(ctx):
-            if (due := _due(ctx, address)) <= ctx.now():
-                intake = Intake(ctx)
-                _harvest(ctx, address, intake, _one_run(ctx))
+    every, times = bot.settings.harvest_every, []
+    with bot.store.lock("harvest"):
+        for address in addresses(bot):
+            if (due := _due(bot, address)) <= bot.now():
+                intake = Intake(bot)
+                _harvest(bot, address, intake, _one_run(bot))
                 if intake.tally.added:
-                    ctx.log.info("Learned %d new posts from %s.", intake.tally.added, address)
-                due = _due(ctx, address)
+                    bot.log.info("Learned %d new posts from %s.", intake.tally.added, address)
+                due = _due(bot, address)
             times.append(due)
-    learn(ctx)
+    learn(bot)
     # Spreads out the bots that started together.
-    jitter = min(every / 10, timedelta(minutes=10)) * ctx.random.random()
-    soonest = min(times, default=ctx.now() + timedelta(days=1))
-    return soonest + jitter if soonest - ctx.now() > every / 2 else soonest
+    jitter = min(every / 10, timedelta(minutes=10)) * bot.random.random()
+    soonest = min(times, default=bot.now() + timedelta(days=1))
+    return soonest + jitter if soonest - bot.now() > every / 2 else soonest
 
 
-def _due(ctx: Context, address: Address) -> datetime:
-    now = ctx.now()
-    if _key(address) in trouble.troubles(ctx):
-        return waiting.retry_at if (waiting := trouble.must_wait(ctx, _key(address))) else now
-    last = ctx.store.notes.get(f"harvested:{address}")
+def _due(bot: Bot, address: Address) -> datetime:
+    now = bot.now()
+    if _key(address) in trouble.troubles(bot):
+        return waiting.retry_at if (waiting := trouble.must_wait(bot, _key(address))) else now
+    last = bot.store.notes.get(f"harvested:{address}")
     if last is None or last > now.timestamp():
         return now
-    return datetime.fromtimestamp(last, UTC) + ctx.settings.harvest_every
+    return datetime.fromtimestamp(last, UTC) + bot.settings.harvest_every
 
 
-def harvest_all(ctx: Context, on_page: Callable[[Address, Tally], None]) -> dict[Address, Tally]:
+def harvest_all(bot: Bot, on_page: Callable[[Address, Tally], None]) -> dict[Address, Tally]:
     """Every source to its end. Failures are among the bot's troubles afterwards."""
-    with ctx.store.lock("harvest"):
-        return {address: harvest_one(ctx, address, on_page) for address in addresses(ctx)}
+    with bot.store.lock("harvest"):
+        return {address: harvest_one(bot, address, on_page) for address in addresses(bot)}
 
 
 def harvest_one(
-    ctx: Context,
+    bot: Bot,
     address: Address,
     on_page: Callable[[Address, Tally], None],
     *,
     limit: int | None = None,
     replies: bool = True,
 ) -> Tally:
-    intake = Intake(ctx, replies=replies)
+    intake = Intake(bot, replies=replies)
 
     def is_enough() -> bool:
         on_page(address, intake.tally)
         return limit is not None and intake.tally.added >= limit
 
-    _harvest(ctx, address, intake, is_enough, min(limit or PAGE_SIZE, PAGE_SIZE))
+    _harvest(bot, address, intake, is_enough, min(limit or PAGE_SIZE, PAGE_SIZE))
     return intake.tally
 
 
-def addresses(ctx: Context) -> list[Address]:
+def addresses(bot: Bot) -> list[Address]:
     """The configured sources, then former ones whose posts are still in use and so still looked after."""
     former = [
         source.address
-        for source in ctx.store.sources.all()
-        if source.address and source.posts and source.address not in ctx.settings.sources
+        for source in bot.store.sources.all()
+        if source.address and source.posts and source.address not in bot.settings.sources
     ]
-    return [*ctx.settings.sources, *(address for address in former if not NETWORKS[address.network].billed)]
+    return [*bot.settings.sources, *(address for address in former if not NETWORKS[address.network].billed)]
 
 
-def is_first_harvest_pending(ctx: Context) -> bool:
+def is_first_harvest_pending(bot: Bot) -> bool:
     """An account's export waits for it too, since the account may have opted out or deleted posts."""
-    if not ctx.settings.sources or ctx.store.notes.get(_HAS_TRIED):
+    if not bot.settings.sources or bot.store.notes.get(_HAS_TRIED):
         return False
-    sources = ctx.store.sources.all()
+    sources = bot.store.sources.all()
     return not any(source.posts and not (source.export_network or source.address) for source in sources)
 
 
-def problem_of(ctx: Context, address: Address) -> str:
-    found = trouble.troubles(ctx).get(_key(address))
+def problem_of(bot: Bot, address: Address) -> str:
+    found = trouble.troubles(bot).get(_key(address))
     return found.message if found else ""
 
 
-def _one_run(ctx: Context) -> Callable[[], bool]:
+def _one_run(bot: Bot) -> Callable[[], bool]:
     pages = count(1)
-    return lambda: next(pages) >= PAGES_PER_RUN or ctx.is_stopping()
+    return lambda: next(pages) >= PAGES_PER_RUN or bot.is_stopping()
 
 
 def _key(address: Address) -> str:
@@ -107,26 +107,26 @@ def _key(address: Address) -> str:
 
 
 def _harvest(
-    ctx: Context, address: Address, intake: Intake, is_enough: Callable[[], bool], page_size: int = PAGE_SIZE
+    bot: Bot, address: Address, intake: Intake, is_enough: Callable[[], bool], page_size: int = PAGE_SIZE
 ) -> None:
-    if trouble.must_wait(ctx, _key(address)) or ctx.is_stopping():
+    if trouble.must_wait(bot, _key(address)) or bot.is_stopping():
         return
-    with trouble.watch(ctx, _key(address)):
-        ctx.store.notes.drop(f"harvested:{address}")
-        source = admit(ctx, address)
-        budget = Budget(ctx, address.network)
-        if budget.is_billed and source.cursor is None and not source.export_newest and not ctx.ledger:
-            ctx.log.info(
+    with trouble.watch(bot, _key(address)):
+        bot.store.notes.drop(f"harvested:{address}")
+        source = admit(bot, address)
+        budget = Budget(bot, address.network)
+        if budget.is_billed and source.cursor is None and not source.export_newest and not bot.ledger:
+            bot.log.info(
                 "The first harvest of %s reads up to %d posts this month, and each is billed. The account's"
                 " archive has all of its posts for nothing: `mynah import ARCHIVE.zip`.",
                 address,
                 max(0, min(budget.harvest_reads(), source.claimed or budget.harvest_reads())),
             )
-        is_wanted = address in ctx.settings.sources
-        if not (is_wanted and Walk(ctx, source, address, intake).advance(is_enough, page_size)):
-            ctx.store.notes.put(f"harvested:{address}", ctx.now().timestamp())
+        is_wanted = address in bot.settings.sources
+        if not (is_wanted and Walk(bot, source, address, intake).advance(is_enough, page_size)):
+            bot.store.notes.put(f"harvested:{address}", bot.now().timestamp())
             if source.cursor and not budget.is_billed:
-                sweep(ctx, source, intake)
-    if intake.tally.added or not ctx.store.notes.get(_HAS_TRIED):
-        ctx.store.notes.put(_HAS_TRIED, True)
-        trouble.try_writing_again(ctx)
+                sweep(bot, source, intake)
+    if intake.tally.added or not bot.store.notes.get(_HAS_TRIED):
+        bot.store.notes.put(_HAS_TRIED, True)
+        trouble.try_writing_again(bot)

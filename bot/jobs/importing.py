@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.archives import Export, ImportOptions, open_export
 from bot.jobs import trouble, walk
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.forget import readmit_deleted
 from bot.jobs.intake import Intake, Tally, hand_over, sources_holding
 from bot.models import Post
@@ -21,7 +21,7 @@ Progress = Callable[[Path], Callable[[int, int], None]]
 
 
 def import_files(
-    ctx: Context,
+    bot: Bot,
     paths: Sequence[Path],
     options: ImportOptions,
     *,
@@ -30,19 +30,19 @@ def import_files(
     replies: bool = True,
 ) -> Tally:
     """All of the files or, if one is broken, none. `limit` is the most posts to keep from each."""
-    intake = Intake(ctx, replies=replies)
-    with ctx.store.transaction():
-        if ctx.settings.keep_deleted:
-            readmit_deleted(ctx)
+    intake = Intake(bot, replies=replies)
+    with bot.store.transaction():
+        if bot.settings.keep_deleted:
+            readmit_deleted(bot)
         for path in paths:
             with open_export(path, options, progress(path) if progress else None) as export:
-                _import(ctx, intake, export, limit)
-        trouble.try_writing_again(ctx)
+                _import(bot, intake, export, limit)
+        trouble.try_writing_again(bot)
     return intake.tally
 
 
-def _import(ctx: Context, intake: Intake, export: Export, limit: int | None) -> None:
-    sources = ctx.store.sources
+def _import(bot: Bot, intake: Intake, export: Export, limit: int | None) -> None:
+    sources = bot.store.sources
     harvested = [s for s in sources.all() if s.address and s.address.network == export.network]
     cursors = set(map(walk.newest_read, harvested))
     # The sources that share a post with the export, and the cursors that it reaches back to.
@@ -50,10 +50,10 @@ def _import(ctx: Context, intake: Intake, export: Export, limit: int | None) -> 
     reached: set[str] = set()
     for batch in _batches(export.posts, intake.tally, limit):
         if harvested:
-            holders |= sources_holding(ctx, batch) if export.source.startswith("file:") else set()
+            holders |= sources_holding(bot, batch) if export.source.startswith("file:") else set()
             reached |= {post.ref for post in batch if post.ref in cursors}
         for source_id, group in groupby(batch, attrgetter("source")):
-            _add(ctx, intake, source_id or export.source, export.handle, list(group))
+            _add(bot, intake, source_id or export.source, export.handle, list(group))
     source = sources.get(export.source)
     if not source or source.erased or not (export.network and export.newest):
         return
@@ -61,10 +61,10 @@ def _import(ctx: Context, intake: Intake, export: Export, limit: int | None) -> 
     source = sources.update(source, export_network=export.network, export_newest=newest)
     # A whole history that names no owner belongs to the harvested account that has one of its posts.
     if owner := next((account for account in harvested if account.number in holders), None):
-        source = hand_over(ctx, source, owner)
+        source = hand_over(bot, source, owner)
     # Where reading is free, the platform has the last word on what lies between.
     if NETWORKS[export.network].billed and walk.newest_read(source) in reached:
-        walk.skip_to(ctx, source, export.newest)
+        walk.skip_to(bot, source, export.newest)
 
 
 def _batches(posts: Iterator[Post], tally: Tally, limit: int | None) -> Iterator[list[Post]]:
@@ -73,8 +73,8 @@ def _batches(posts: Iterator[Post], tally: Tally, limit: int | None) -> Iterator
         yield batch
 
 
-def _add(ctx: Context, intake: Intake, source_id: str, name: str, posts: list[Post]) -> None:
-    source = ctx.store.sources.ensure(source_id, name)
+def _add(bot: Bot, intake: Intake, source_id: str, name: str, posts: list[Post]) -> None:
+    source = bot.store.sources.ensure(source_id, name)
     if source.erased:
         posts = [post._replace(withheld=source.erased) for post in posts]
     intake.add(source, posts)

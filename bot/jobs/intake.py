@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.forget import unlearn
 from bot.models import Post
 from bot.store.sources import Source
@@ -24,35 +24,35 @@ class Tally:
     removed: int = 0
 
 
-def sources_holding(ctx: Context, posts: Sequence[Post]) -> set[int]:
-    return {post.source for post in ctx.store.originals.with_ids([post.id for post in posts]).values()}
+def sources_holding(bot: Bot, posts: Sequence[Post]) -> set[int]:
+    return {post.source for post in bot.store.originals.with_ids([post.id for post in posts]).values()}
 
 
-def hand_over(ctx: Context, export: Source, account: Source) -> Source:
+def hand_over(bot: Bot, export: Source, account: Source) -> Source:
     """Gives the posts of an export that named no owner to their account, and so under its consent."""
-    ctx.store.originals.move(export.number, account.number)
-    ctx.store.sources.update(export, export_newest="")
-    return ctx.store.sources.update(account, export_newest=export.export_newest)
+    bot.store.originals.move(export.number, account.number)
+    bot.store.sources.update(export, export_newest="")
+    return bot.store.sources.update(account, export_newest=export.export_newest)
 
 
 class Intake:
-    def __init__(self, ctx: Context, *, replies: bool = True) -> None:
-        self._ctx = ctx
+    def __init__(self, bot: Bot, *, replies: bool = True) -> None:
+        self._bot = bot
         self._replies = replies
-        names = [known["account"]["handle"] for known in ctx.store.notes.under("account:").values()]
+        names = [known["account"]["handle"] for known in bot.store.notes.under("account:").values()]
         self._mention = re.compile(rf"(?i)@({'|'.join(map(re.escape, names))})\b") if names else None
         self.tally = Tally()
 
     def add(self, source: Source, posts: Sequence[Post]) -> None:
         """Stores the new posts, and leaves those already stored as they are."""
         self.tally.read += len(posts)
-        outcomes = self._ctx.store.originals.add(source.number, self._keep(posts, self.tally.skipped))
+        outcomes = self._bot.store.originals.add(source.number, self._keep(posts, self.tally.skipped))
         self.tally.added += outcomes.pop("added")
         self.tally.skipped += outcomes
 
     def refresh(self, posts: Sequence[Post]) -> bool:
         """Brings stored posts in line with what the platform shows now. True if any differed."""
-        store = self._ctx.store
+        store = self._bot.store
         stored = store.originals.with_ids([post.id for post in posts])
         current = {post.id: post for post in self._keep((p for p in posts if p.id in stored), Counter())}
         outdated = [
@@ -67,7 +67,7 @@ class Intake:
         if not outdated:
             return False
         with store.transaction():
-            unlearn(self._ctx, outdated)
+            unlearn(self._bot, outdated)
             # Else an older export would bring back what has since been hidden.
             store.originals.bar([old.id for old in outdated if old.id not in current])
             for old in outdated:
@@ -89,7 +89,7 @@ class Intake:
         return self._without_own(kept, skipped)
 
     def _without_own(self, posts: list[Post], skipped: Counter[str]) -> list[Post]:
-        drafts = self._ctx.store.drafts
+        drafts = self._bot.store.drafts
         if not posts or drafts.is_empty():
             return posts
         fingerprints = [fingerprint(post.text) for post in posts]
@@ -114,5 +114,5 @@ class Intake:
             return "too_long"
         if self._mention and self._mention.search(text):
             return "mention"
-        exclude = self._ctx.settings.exclude
+        exclude = self._bot.settings.exclude
         return "excluded" if exclude and exclude.search(text) else ""

@@ -6,29 +6,29 @@ from pathlib import Path
 
 from bot.chain import Chain
 from bot.errors import DamagedIndex, MynahError
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.store.folder import file_lock
 
 
-def learn(ctx: Context, *, thorough: bool = False) -> Chain:
+def learn(bot: Bot, *, thorough: bool = False) -> Chain:
     """The chain of every stored post. `thorough` also checks its files and purges forgotten words."""
-    folder = ctx.index_folder
+    folder = bot.index_folder
     if not thorough:
         try:
             chain = Chain(folder)
-            if chain.mark == ctx.store.originals.journal.mark():
+            if chain.mark == bot.store.originals.journal.mark():
                 return chain
         except DamagedIndex:
             pass
     try:
-        with file_lock(ctx.settings.data_dir, f"{folder.name}.index") if folder else nullcontext():
+        with file_lock(bot.settings.data_dir, f"{folder.name}.index") if folder else nullcontext():
             try:
-                return _catch_up(ctx, folder, thorough)
+                return _catch_up(bot, folder, thorough)
             except DamagedIndex as error:
-                ctx.log.warning("Rebuilding the index from the stored posts: %s", error)
+                bot.log.warning("Rebuilding the index from the stored posts: %s", error)
                 if folder:
                     shutil.rmtree(folder)
-                return _catch_up(ctx, folder, thorough=False)
+                return _catch_up(bot, folder, thorough=False)
     except OSError as error:
         raise MynahError(
             f"Cannot write the index in {folder}: {error.strerror or error}. The posts are safe."
@@ -36,8 +36,8 @@ def learn(ctx: Context, *, thorough: bool = False) -> Chain:
         ) from None
 
 
-def _catch_up(ctx: Context, folder: Path | None, thorough: bool) -> Chain:
-    originals = ctx.store.originals
+def _catch_up(bot: Bot, folder: Path | None, thorough: bool) -> Chain:
+    originals = bot.store.originals
     if folder:
         folder.parent.mkdir(mode=0o700, exist_ok=True)
     chain = Chain(folder)

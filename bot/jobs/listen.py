@@ -6,7 +6,7 @@ from functools import cache
 from bot.errors import NoSuchAccount
 from bot.jobs import outbox, trouble
 from bot.jobs.budget import PROFILE_READS, Budget
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.forget import erase, restore
 from bot.jobs.manners import command_in, has_said_stop, is_timely, note_whether_replying, set_stop
 from bot.jobs.write import Writer
@@ -21,33 +21,33 @@ PAGES_PER_POLL = 10
 _OPPOSITES = {"stop": "start", "start": "stop", "forget me": "remember me", "remember me": "forget me"}
 
 
-def networks(ctx: Context) -> list[str]:
+def networks(bot: Bot) -> list[str]:
     """With replies off, commands are still heard wherever that is free."""
-    facts = {target: NETWORKS[target] for target in ctx.settings.targets}
-    return [name for name, fact in facts.items() if fact.needs and (ctx.settings.replies or not fact.billed)]
+    facts = {target: NETWORKS[target] for target in bot.settings.targets}
+    return [name for name, fact in facts.items() if fact.needs and (bot.settings.replies or not fact.billed)]
 
 
-def listen(ctx: Context) -> None:
-    note_whether_replying(ctx)
-    for network in networks(ctx):
-        trouble.attempt(ctx, f"mentions:{network}", _poll, network)
-    for mention in ctx.store.inbox.waiting():
+def listen(bot: Bot) -> None:
+    note_whether_replying(bot)
+    for network in networks(bot):
+        trouble.attempt(bot, f"mentions:{network}", _poll, network)
+    for mention in bot.store.inbox.waiting():
         if mention.command:
-            trouble.attempt(ctx, f"command:{mention.network}", _obey_delete, mention)
+            trouble.attempt(bot, f"command:{mention.network}", _obey_delete, mention)
 
 
-def _poll(ctx: Context, network: str) -> None:
-    store, budget = ctx.store, Budget(ctx, network)
-    me = ctx.account(network)
+def _poll(bot: Bot, network: str) -> None:
+    store, budget = bot.store, Budget(bot, network)
+    me = bot.account(network)
     key = f"mentions:{me.id}"
-    subjects_of = cache(lambda: Writer(ctx, []).composer().subjects)
+    subjects_of = cache(lambda: Writer(bot, []).composer().subjects)
     for _ in range(PAGES_PER_POLL):
         cursor = store.notes.get(key)
         limit = budget.page_size(BILLED_PAGE_SIZE if budget.is_billed else PAGE_SIZE, budget.spare_reads())
-        mentions, next_cursor = ctx.publisher(network).mentions(cursor, limit=limit)
+        mentions, next_cursor = bot.publisher(network).mentions(cursor, limit=limit)
         for mention in mentions:
             if mention.sender.id != me.id and not store.inbox.get(network, mention.ref):
-                _receive(ctx, network, mention, subjects_of)
+                _receive(bot, network, mention, subjects_of)
         # Only now, so that a crash repeats mentions and loses none.
         if next_cursor in (None, cursor):
             return
@@ -55,22 +55,22 @@ def _poll(ctx: Context, network: str) -> None:
 
 
 def _receive(
-    ctx: Context,
+    bot: Bot,
     network: str,
     mention: Mention,
     subjects_of: Callable[[], Callable[[str], list[str]]],
 ) -> None:
     sender, command = mention.sender, command_in(mention.text)
-    is_welcome = not (sender.is_bot or mention.is_blocked or has_said_stop(ctx, sender.id))
+    is_welcome = not (sender.is_bot or mention.is_blocked or has_said_stop(bot, sender.id))
     # Where every post is public, an answer to a protected account would be more visible than its mention.
     is_hidden = NETWORKS[network].visibility == "public" and mention.visibility != "public"
-    deserves_answer = is_welcome and not (command or is_hidden) and is_timely(ctx, mention.created_at)
+    deserves_answer = is_welcome and not (command or is_hidden) and is_timely(bot, mention.created_at)
     received = Received(
         network=network,
         ref=mention.ref,
         state="waiting" if deserves_answer or command == "delete" else "obeyed" if command else "ignored",
         sender=sender.id,
-        thread=_thread(ctx, network, mention),
+        thread=_thread(bot, network, mention),
         command=command,
         parent_ref=mention.parent_ref,
         envelope=Envelope(
@@ -79,21 +79,21 @@ def _receive(
         subjects=subjects_of()(mention.text) if deserves_answer else [],
         created_at=mention.created_at,
     )
-    with ctx.store.transaction():
-        ctx.store.inbox.add(received)
+    with bot.store.transaction():
+        bot.store.inbox.add(received)
         # A backlog may arrive newest first.
-        if command in _OPPOSITES and ctx.store.inbox.has_later(received, _OPPOSITES[command]):
+        if command in _OPPOSITES and bot.store.inbox.has_later(received, _OPPOSITES[command]):
             return
         if command in ("stop", "start"):
-            set_stop(ctx, sender.id, command == "stop")
-            ctx.log.info("%s said %s.", sender.id, command)
+            set_stop(bot, sender.id, command == "stop")
+            bot.log.info("%s said %s.", sender.id, command)
         elif command in ("forget me", "remember me"):
-            _set_withdrawn(ctx, sender.id, command == "forget me")
+            _set_withdrawn(bot, sender.id, command == "forget me")
 
 
-def _thread(ctx: Context, network: str, mention: Mention) -> str:
+def _thread(bot: Bot, network: str, mention: Mention) -> str:
     """Mastodon does not name a thread's root, so it is passed down from post to post."""
-    store = ctx.store
+    store = bot.store
     if not mention.root:
         for delivery in store.deliveries.at(mention.parent_ref):
             draft = store.drafts.get(delivery.draft)
@@ -104,46 +104,46 @@ def _thread(ctx: Context, network: str, mention: Mention) -> str:
     return f"{network}:{mention.root or mention.parent_ref or mention.ref}"
 
 
-def _set_withdrawn(ctx: Context, account_id: str, withdrawn: bool) -> None:
+def _set_withdrawn(bot: Bot, account_id: str, withdrawn: bool) -> None:
     # Recorded for anyone, since the account may be a source that has not been harvested yet.
-    source = ctx.store.sources.ensure(account_id)
+    source = bot.store.sources.ensure(account_id)
     if withdrawn:
-        count = erase(ctx, source, "withdrawn")
-        ctx.log.info('%s said "forget me". Erased %d posts.', account_id, count)
+        count = erase(bot, source, "withdrawn")
+        bot.log.info('%s said "forget me". Erased %d posts.', account_id, count)
     elif source.erased == "withdrawn":
-        restore(ctx, source)
+        restore(bot, source)
 
 
-def _obey_delete(ctx: Context, mention: Received) -> None:
+def _obey_delete(bot: Bot, mention: Received) -> None:
     """It waits in the inbox until the owner's account can be looked up, and the post is known."""
     # Read first, since the post job may be recording such a post at this moment.
     is_any_in_doubt = any(
         delivery.target == mention.network and delivery.state in ("unsure", "lapsed")
-        for delivery in ctx.store.deliveries.open()
+        for delivery in bot.store.deliveries.open()
     )
-    posts = [sent for sent in ctx.store.deliveries.at(mention.parent_ref) if sent.target == mention.network]
+    posts = [sent for sent in bot.store.deliveries.at(mention.parent_ref) if sent.target == mention.network]
     if is_any_in_doubt and not posts:
         return
-    source = ctx.store.sources.get(mention.sender)
-    owners = (address for address in ctx.settings.owner if address.network == mention.network)
+    source = bot.store.sources.get(mention.sender)
+    owners = (address for address in bot.settings.owner if address.network == mention.network)
     is_allowed = posts and (
         (source and (source.address or source.name))
-        or any(_account_id(ctx, address) == mention.sender for address in owners)
+        or any(_account_id(bot, address) == mention.sender for address in owners)
     )
-    with ctx.store.lock("outbox"), ctx.store.transaction():
+    with bot.store.lock("outbox"), bot.store.transaction():
         if is_allowed:
-            outbox.recall(ctx, posts[0].draft)
-        ctx.store.inbox.set_state(mention, "obeyed" if is_allowed else "ignored")
+            outbox.recall(bot, posts[0].draft)
+        bot.store.inbox.set_state(mention, "obeyed" if is_allowed else "ignored")
 
 
-def _account_id(ctx: Context, address: Address) -> str | None:
+def _account_id(bot: Bot, address: Address) -> str | None:
     """Looked up once, so that whoever takes the name over later gains nothing."""
     key = f"owner:{address}"
-    if ctx.store.notes.get(key) is None:
+    if bot.store.notes.get(key) is None:
         try:
-            Budget(ctx, address.network).require("reads", PROFILE_READS)
-            ctx.store.notes.put(key, ctx.reader(address).profile().account.id)
+            Budget(bot, address.network).require("reads", PROFILE_READS)
+            bot.store.notes.put(key, bot.reader(address).profile().account.id)
         except NoSuchAccount as error:
-            ctx.log.warning("MYNAH_OWNER names no account: %s", error)
+            bot.log.warning("MYNAH_OWNER names no account: %s", error)
             return None
-    return str(ctx.store.notes.get(key))
+    return str(bot.store.notes.get(key))

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.store.inbox import Received
 
 Command = Literal["", "stop", "start", "forget me", "remember me", "delete"]
@@ -31,57 +31,57 @@ def command_in(text: str) -> Command:
     return next((command for command, form in _COMMANDS.items() if re.fullmatch(form, said)), "")
 
 
-def is_paused(ctx: Context) -> bool:
-    return bool(ctx.store.notes.get(PAUSED))
+def is_paused(bot: Bot) -> bool:
+    return bool(bot.store.notes.get(PAUSED))
 
 
-def set_paused(ctx: Context, paused: bool) -> None:
-    with ctx.store.transaction():
-        ctx.store.notes.put(PAUSED, paused)
-        ctx.store.agenda.wake(["post", "reply"], ctx.now())
+def set_paused(bot: Bot, paused: bool) -> None:
+    with bot.store.transaction():
+        bot.store.notes.put(PAUSED, paused)
+        bot.store.agenda.wake(["post", "reply"], bot.now())
 
 
-def has_said_stop(ctx: Context, account_id: str) -> bool:
-    return bool(ctx.store.notes.get(f"stop:{account_id}"))
+def has_said_stop(bot: Bot, account_id: str) -> bool:
+    return bool(bot.store.notes.get(f"stop:{account_id}"))
 
 
-def set_stop(ctx: Context, account_id: str, stop: bool) -> None:
+def set_stop(bot: Bot, account_id: str, stop: bool) -> None:
     if stop:
-        ctx.store.notes.put(f"stop:{account_id}", True)
+        bot.store.notes.put(f"stop:{account_id}", True)
     else:
-        ctx.store.notes.drop(f"stop:{account_id}")
+        bot.store.notes.drop(f"stop:{account_id}")
 
 
-def note_whether_replying(ctx: Context) -> None:
-    if not ctx.settings.replies:
-        ctx.store.notes.drop(_REPLIES_SINCE)
-    elif ctx.store.notes.get(_REPLIES_SINCE) is None:
+def note_whether_replying(bot: Bot) -> None:
+    if not bot.settings.replies:
+        bot.store.notes.drop(_REPLIES_SINCE)
+    elif bot.store.notes.get(_REPLIES_SINCE) is None:
         # Whole seconds, since some servers give no finer times.
-        ctx.store.notes.put(_REPLIES_SINCE, int(ctx.now().timestamp()))
+        bot.store.notes.put(_REPLIES_SINCE, int(bot.now().timestamp()))
 
 
-def is_timely(ctx: Context, created_at: datetime) -> bool:
+def is_timely(bot: Bot, created_at: datetime) -> bool:
     """Whether a mention is recent, and came while replies were on."""
-    since = ctx.store.notes.get(_REPLIES_SINCE)
-    is_recent = ctx.now() - created_at < MENTION_MEMORY
+    since = bot.store.notes.get(_REPLIES_SINCE)
+    is_recent = bot.now() - created_at < MENTION_MEMORY
     return is_recent and since is not None and created_at >= datetime.fromtimestamp(since, UTC)
 
 
-def has_had_enough(ctx: Context, mention: Received) -> bool:
+def has_had_enough(bot: Bot, mention: Received) -> bool:
     """Its sender or its thread is to get no answer, now or later."""
-    settings, inbox = ctx.settings, ctx.store.inbox
-    today = inbox.answered_since(ctx.now() - timedelta(days=1))
+    settings, inbox = bot.settings, bot.store.inbox
+    today = inbox.answered_since(bot.now() - timedelta(days=1))
     return (
-        has_said_stop(ctx, mention.sender)
+        has_said_stop(bot, mention.sender)
         or len(inbox.answered_in(mention.thread)) >= settings.replies_per_thread
         or sum(other.sender == mention.sender for other in today) >= settings.replies_per_account
     )
 
 
-def next_reply_at(ctx: Context) -> datetime:
+def next_reply_at(bot: Bot) -> datetime:
     """Keeps the gap between replies and the hourly cap."""
-    now, settings, hour = ctx.now(), ctx.settings, timedelta(hours=1)
-    answered = ctx.store.inbox.answered_since(now - max(hour, settings.reply_gap))
+    now, settings, hour = bot.now(), bot.settings, timedelta(hours=1)
+    answered = bot.store.inbox.answered_since(now - max(hour, settings.reply_gap))
     times = sorted(
         mention.answered_at for mention in answered if mention.answered_at and mention.answered_at <= now
     )

@@ -5,7 +5,7 @@ from datetime import datetime
 from bot.errors import MynahError
 from bot.jobs import courier, outbox, trouble, turns
 from bot.jobs.audience import Audience, reachable
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.harvest import is_first_harvest_pending
 from bot.jobs.manners import is_paused
 from bot.jobs.timetable import Timetable
@@ -18,161 +18,161 @@ WAITING_DRAFTS = 3
 REWRITES = 3
 
 
-def run(ctx: Context) -> datetime:
+def run(bot: Bot) -> datetime:
     """The scheduled job. It may be woken at any time, and posts only when a turn has come."""
-    with ctx.store.lock("outbox"):
-        quiet_until = Timetable(ctx.settings).quiet_until(ctx.now())
-        if is_paused(ctx) or quiet_until:
-            courier.flush(ctx, sending=())
+    with bot.store.lock("outbox"):
+        quiet_until = Timetable(bot.settings).quiet_until(bot.now())
+        if is_paused(bot) or quiet_until:
+            courier.flush(bot, sending=())
         else:
-            _send_what_is_due(ctx)
-        if ctx.settings.approval:
-            trouble.attempt(ctx, "write", top_up, WAITING_DRAFTS)
-    now = ctx.now()
-    due = quiet_until or turns.next_turn(ctx).at
-    retries = trouble.next_retry(ctx, "post", "credit", "cleanup", "write", "check")
-    return min([due if due > now else now + min(trouble.LONGEST_WAIT, ctx.settings.post_every), *retries])
+            _send_what_is_due(bot)
+        if bot.settings.approval:
+            trouble.attempt(bot, "write", top_up, WAITING_DRAFTS)
+    now = bot.now()
+    due = quiet_until or turns.next_turn(bot).at
+    retries = trouble.next_retry(bot, "post", "credit", "cleanup", "write", "check")
+    return min([due if due > now else now + min(trouble.LONGEST_WAIT, bot.settings.post_every), *retries])
 
 
-def post_now(ctx: Context, chosen: Draft | None = None) -> list[Delivery]:
+def post_now(bot: Bot, chosen: Draft | None = None) -> list[Delivery]:
     """One post outside the schedule, whose next turn then counts from now."""
-    with ctx.store.lock("outbox"):
-        if chosen is None and _is_owed_everywhere(ctx):
-            return _catch_up(ctx) or _publish(ctx, None)
+    with bot.store.lock("outbox"):
+        if chosen is None and _is_owed_everywhere(bot):
+            return _catch_up(bot) or _publish(bot, None)
         # As at a turn, a target gets the post that it missed only if no new one overtakes it.
-        missed = outbox.owed(ctx, "post")
-        return _publish(ctx, chosen) or (_flush(ctx) if outbox.owed(ctx, "post") == missed else [])
+        missed = outbox.owed(bot, "post")
+        return _publish(bot, chosen) or (_flush(bot) if outbox.owed(bot, "post") == missed else [])
 
 
-def count_unapproved(ctx: Context) -> int:
-    return sum(draft.kind == "post" and draft.state == "waiting" for draft in ctx.store.drafts.unreleased())
+def count_unapproved(bot: Bot) -> int:
+    return sum(draft.kind == "post" and draft.state == "waiting" for draft in bot.store.drafts.unreleased())
 
 
-def top_up(ctx: Context, wanted: int) -> None:
+def top_up(bot: Bot, wanted: int) -> None:
     """Writes drafts for the owner until this many wait."""
-    if (missing := wanted - count_unapproved(ctx)) > 0:
-        writer = Writer(ctx, _usable(ctx))
+    if (missing := wanted - count_unapproved(bot)) > 0:
+        writer = Writer(bot, _usable(bot))
         for _ in range(missing):
-            record_draft(ctx, "post", "waiting", writer.confirmed(writer.post))
+            record_draft(bot, "post", "waiting", writer.confirmed(writer.post))
 
 
-def _send_what_is_due(ctx: Context) -> None:
-    turn = turns.next_turn(ctx)
-    now = ctx.now()
-    if turn.slot > now or _is_owed_everywhere(ctx):
-        if not _catch_up(ctx):
-            _take_turn(ctx)
+def _send_what_is_due(bot: Bot) -> None:
+    turn = turns.next_turn(bot)
+    now = bot.now()
+    if turn.slot > now or _is_owed_everywhere(bot):
+        if not _catch_up(bot):
+            _take_turn(bot)
     # From here on the new post goes first, so that a target which missed the last does not get both at once.
     elif turn.at > now:
-        courier.flush(ctx, sending=())
-    elif not _take_turn(ctx):
-        _flush(ctx)
+        courier.flush(bot, sending=())
+    elif not _take_turn(bot):
+        _flush(bot)
 
 
-def _take_turn(ctx: Context) -> list[Delivery]:
-    turn = turns.next_turn(ctx)
-    if turn.at > ctx.now():
+def _take_turn(bot: Bot) -> list[Delivery]:
+    turn = turns.next_turn(bot)
+    if turn.at > bot.now():
         return []
-    ready = _ready_drafts(ctx)
-    if (ctx.settings.approval and not ready) or Timetable(ctx.settings).is_too_late(turn, ctx.now()):
-        turns.pass_turn(ctx)
-    elif not is_first_harvest_pending(ctx) and (ready or not trouble.must_wait(ctx, "write")):
-        return _publish(ctx, None)
+    ready = _ready_drafts(bot)
+    if (bot.settings.approval and not ready) or Timetable(bot.settings).is_too_late(turn, bot.now()):
+        turns.pass_turn(bot)
+    elif not is_first_harvest_pending(bot) and (ready or not trouble.must_wait(bot, "write")):
+        return _publish(bot, None)
     return []
 
 
-def _catch_up(ctx: Context) -> list[Delivery]:
+def _catch_up(bot: Bot) -> list[Delivery]:
     """Retries what is owed. Returns the deliveries of a post that no target had had, which takes the turn."""
-    is_late_post = _is_owed_everywhere(ctx)
-    sent = _flush(ctx)
+    is_late_post = _is_owed_everywhere(bot)
+    sent = _flush(bot)
     if not (sent and is_late_post):
         return []
-    turns.make_room_after_late_post(ctx)
+    turns.make_room_after_late_post(bot)
     return sent
 
 
-def _publish(ctx: Context, chosen: Draft | None) -> list[Delivery]:
+def _publish(bot: Bot, chosen: Draft | None) -> list[Delivery]:
     # While every target is down, one post waits. No more pile up behind it.
-    if chosen is None and _is_owed_everywhere(ctx) and _is_failing_everywhere(ctx):
+    if chosen is None and _is_owed_everywhere(bot) and _is_failing_everywhere(bot):
         return []
-    usable = _usable(ctx)
+    usable = _usable(bot)
     if not usable:
         return []
     refusals: list[str] = []
     for _ in range(REWRITES):
         draft = None
-        with trouble.watch(ctx, "write"):
-            draft = _choose(ctx, usable, chosen)
+        with trouble.watch(bot, "write"):
+            draft = _choose(bot, usable, chosen)
         if draft is None:
             return []
-        if _release(ctx, draft, usable):
-            sent = _flush(ctx, draft)
-            refusals = outbox.failures(ctx, [draft.id])
+        if _release(bot, draft, usable):
+            sent = _flush(bot, draft)
+            refusals = outbox.failures(bot, [draft.id])
             if chosen or len(refusals) < len(usable):
                 return sent
     trouble.note(
-        ctx, "write", MynahError(" ".join([f"{REWRITES} posts in a row were turned down.", *refusals]))
+        bot, "write", MynahError(" ".join([f"{REWRITES} posts in a row were turned down.", *refusals]))
     )
     return []
 
 
-def _usable(ctx: Context) -> list[Audience]:
-    usable, failures = reachable(ctx)
+def _usable(bot: Bot) -> list[Audience]:
+    usable, failures = reachable(bot)
     for target, error in failures.items():
-        trouble.note(ctx, f"post:{target}", error)
+        trouble.note(bot, f"post:{target}", error)
     return usable
 
 
-def _choose(ctx: Context, usable: list[Audience], chosen: Draft | None) -> Draft:
-    writer = Writer(ctx, usable)
+def _choose(bot: Bot, usable: list[Audience], chosen: Draft | None) -> Draft:
+    writer = Writer(bot, usable)
     verdict = None
-    for draft in [chosen] if chosen else _ready_drafts(ctx):
+    for draft in [chosen] if chosen else _ready_drafts(bot):
         verdict = writer.judge(draft)
         if verdict.outcome == "fine":
             return draft
         if verdict.outcome == "never" or chosen:
-            ctx.log.info("Draft %d is discarded: %s.", draft.id, verdict.reason)
-            ctx.store.drafts.update(draft, state="discarded")
-    if chosen or ctx.settings.approval:
+            bot.log.info("Draft %d is discarded: %s.", draft.id, verdict.reason)
+            bot.store.drafts.update(draft, state="discarded")
+    if chosen or bot.settings.approval:
         raise MynahError(
             f"The approved draft cannot go out: {verdict.reason}."
             if verdict
             else "No draft is approved. Approve one on the owner's page, or with `mynah drafts`."
         )
-    return record_draft(ctx, "post", "ready", writer.confirmed(writer.post))
+    return record_draft(bot, "post", "ready", writer.confirmed(writer.post))
 
 
-def _release(ctx: Context, draft: Draft, usable: list[Audience]) -> bool:
+def _release(bot: Bot, draft: Draft, usable: list[Audience]) -> bool:
     """One transaction, so that a turn gives one post whenever the process is killed."""
-    with ctx.store.transaction():
-        overtaken = outbox.owed(ctx, "post")
-        if not outbox.release(ctx, draft, usable):
+    with bot.store.transaction():
+        overtaken = outbox.owed(bot, "post")
+        if not outbox.release(bot, draft, usable):
             return False
         for delivery in overtaken:
-            outbox.abandon(ctx, delivery, "a newer post has taken its place")
-        turns.pass_turn(ctx)
+            outbox.abandon(bot, delivery, "a newer post has taken its place")
+        turns.pass_turn(bot)
     return True
 
 
-def _flush(ctx: Context, fresh: Draft | None = None) -> list[Delivery]:
+def _flush(bot: Bot, fresh: Draft | None = None) -> list[Delivery]:
     """The posts sent. Their credits, queued by then, follow at once."""
-    sent = courier.flush(ctx, sending=["post", "credit"], fresh=fresh)
-    if ctx.settings.credit and sent:
-        courier.flush(ctx, sending=["credit"])
-    return [delivery for delivery in sent if outbox.draft_of(ctx, delivery).kind == "post"]
+    sent = courier.flush(bot, sending=["post", "credit"], fresh=fresh)
+    if bot.settings.credit and sent:
+        courier.flush(bot, sending=["credit"])
+    return [delivery for delivery in sent if outbox.draft_of(bot, delivery).kind == "post"]
 
 
-def _ready_drafts(ctx: Context) -> list[Draft]:
+def _ready_drafts(bot: Bot) -> list[Draft]:
     return [
         draft
-        for draft in ctx.store.drafts.unreleased()
-        if draft.kind == "post" and draft.state == "ready" and (draft.approved or not ctx.settings.approval)
+        for draft in bot.store.drafts.unreleased()
+        if draft.kind == "post" and draft.state == "ready" and (draft.approved or not bot.settings.approval)
     ]
 
 
-def _is_owed_everywhere(ctx: Context) -> bool:
-    return {delivery.target for delivery in outbox.owed(ctx, "post")}.issuperset(ctx.settings.targets)
+def _is_owed_everywhere(bot: Bot) -> bool:
+    return {delivery.target for delivery in outbox.owed(bot, "post")}.issuperset(bot.settings.targets)
 
 
-def _is_failing_everywhere(ctx: Context) -> bool:
-    return trouble.troubles(ctx).keys() >= {f"post:{target}" for target in ctx.settings.targets}
+def _is_failing_everywhere(bot: Bot) -> bool:
+    return trouble.troubles(bot).keys() >= {f"post:{target}" for target in bot.settings.targets}

@@ -7,7 +7,7 @@ from datetime import timedelta
 from bot.errors import PlatformError, Refused
 from bot.jobs import trouble
 from bot.jobs.budget import Budget
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.forget import unlearn_deleted
 from bot.jobs.intake import Intake
 from bot.models import Piece
@@ -35,47 +35,47 @@ class Findings:
         return not (self.changed or self.silent_sources or self.doubtful)
 
 
-def confirm(ctx: Context, pieces: Sequence[Piece]) -> Findings:
+def confirm(bot: Bot, pieces: Sequence[Piece]) -> Findings:
     """Whether the originals behind a draft still stand as they were learned."""
-    posts = ctx.store.originals.behind(pieces).values()
-    findings = Findings(changed=not are_stored(ctx, pieces))
+    posts = bot.store.originals.behind(pieces).values()
+    findings = Findings(changed=not are_stored(bot, pieces))
     # The free checks come first, since any "no" saves paying for the rest.
-    for source in sorted(ctx.store.sources.all(), key=_is_billed):
+    for source in sorted(bot.store.sources.all(), key=_is_billed):
         its_posts = [post for post in posts if post.source == source.number and post.ref]
         if its_posts and source.address and findings.is_confirmed:
-            _confirm_source(ctx, source, its_posts, findings)
-            if ctx.settings.keep_deleted:
+            _confirm_source(bot, source, its_posts, findings)
+            if bot.settings.keep_deleted:
                 findings = Findings(findings.changed)
     # One may have been forgotten while the platform was answering.
-    findings.changed |= not are_stored(ctx, pieces)
+    findings.changed |= not are_stored(bot, pieces)
     return findings
 
 
-def are_stored(ctx: Context, pieces: Sequence[Piece]) -> bool:
-    return ctx.store.originals.behind(pieces).keys() == {piece.original for piece in pieces}
+def are_stored(bot: Bot, pieces: Sequence[Piece]) -> bool:
+    return bot.store.originals.behind(pieces).keys() == {piece.original for piece in pieces}
 
 
-def sweep(ctx: Context, source: Source, intake: Intake) -> None:
+def sweep(bot: Bot, source: Source, intake: Intake) -> None:
     """Checks the next few stored posts, and so all of them in time."""
-    key, now = f"swept:{source.number}", ctx.now().timestamp()
-    if not ctx.eager and abs(now - (ctx.store.notes.get(key) or 0)) < SWEEP_EVERY.total_seconds():
+    key, now = f"swept:{source.number}", bot.now().timestamp()
+    if not bot.eager and abs(now - (bot.store.notes.get(key) or 0)) < SWEEP_EVERY.total_seconds():
         return
-    posts = ctx.store.originals.checkable(source.number, source.swept_to, SWEEP_SIZE)
+    posts = bot.store.originals.checkable(source.number, source.swept_to, SWEEP_SIZE)
     if len(posts) < SWEEP_SIZE and source.swept_to:
-        again = ctx.store.originals.checkable(source.number, 0, SWEEP_SIZE - len(posts))
+        again = bot.store.originals.checkable(source.number, 0, SWEEP_SIZE - len(posts))
         posts += [post for post in again if post.number <= source.swept_to]
     for start in range(0, len(posts), _SWEEP_STEP):
         step = posts[start : start + _SWEEP_STEP]
         # Moves on first, so that one post which the server chokes on does not hold up the rest for ever.
-        with ctx.store.transaction():
-            ctx.store.sources.update(source, swept_to=step[-1].number)
-            ctx.store.notes.put(key, now)
+        with bot.store.transaction():
+            bot.store.sources.update(source, swept_to=step[-1].number)
+            bot.store.notes.put(key, now)
         try:
-            _compare(ctx, source, step, intake, Findings())
+            _compare(bot, source, step, intake, Findings())
         except PlatformError as error:
-            ctx.log.debug("The sweep of %s goes on later: %s", source.address, error)
+            bot.log.debug("The sweep of %s goes on later: %s", source.address, error)
             return
-        if ctx.is_stopping():
+        if bot.is_stopping():
             return
 
 
@@ -83,34 +83,34 @@ def _is_billed(source: Source) -> bool:
     return bool(source.address and NETWORKS[source.address.network].billed)
 
 
-def _confirm_source(ctx: Context, source: Source, posts: list[Stored], findings: Findings) -> None:
+def _confirm_source(bot: Bot, source: Source, posts: list[Stored], findings: Findings) -> None:
     key = f"check:{source.address}"
-    if trouble.must_wait(ctx, key):
+    if trouble.must_wait(bot, key):
         findings.silent_sources.add(source.number)
         return
     try:
-        _compare(ctx, source, posts, Intake(ctx), findings)
+        _compare(bot, source, posts, Intake(bot), findings)
     except PlatformError as error:
         findings.silent_sources.add(source.number)
         error.args = (f"Cannot check that the posts of {source.address} are still public. {error}",)
-        trouble.note(ctx, key, error)
+        trouble.note(bot, key, error)
     else:
-        trouble.clear(ctx, key)
+        trouble.clear(bot, key)
 
 
-def _compare(ctx: Context, source: Source, posts: list[Stored], intake: Intake, findings: Findings) -> None:
+def _compare(bot: Bot, source: Source, posts: list[Stored], intake: Intake, findings: Findings) -> None:
     assert source.address
-    budget = Budget(ctx, source.address.network)
-    if budget.is_billed and not ctx.settings.has_account(source.address.network):
+    budget = Budget(bot, source.address.network)
+    if budget.is_billed and not bot.settings.has_account(source.address.network):
         raise Refused("The bot no longer has keys for that platform.")
     budget.require("reads", len(posts))
-    current = ctx.reader(source.address).look_up(source.profile_ref, [post.ref for post in posts])
+    current = bot.reader(source.address).look_up(source.profile_ref, [post.ref for post in posts])
     findings.doubtful |= {post.number for post in posts if post.ref not in current}
     gone = [post for post in posts if post.ref in current and current[post.ref] is None]
-    if gone and not ctx.settings.keep_deleted:
-        unlearn_deleted(ctx, gone)
+    if gone and not bot.settings.keep_deleted:
+        unlearn_deleted(bot, gone)
         intake.tally.removed += len(gone)
-        ctx.log.info("Unlearned %d deleted posts of %s.", len(gone), source.address)
+        bot.log.info("Unlearned %d deleted posts of %s.", len(gone), source.address)
         findings.changed = True
     standing = [found._replace(id=post.id) for post in posts if (found := current.get(post.ref))]
     findings.changed |= intake.refresh(standing)

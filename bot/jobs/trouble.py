@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, TypeVarTuple
 
 from bot.errors import MynahError, NoSuchAccount, RateLimited, Refused, UsageError
 from bot.jobs.budget import reads_paid_for
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.settings import NETWORKS
 from bot.store.agenda import CLOCK_SLACK
 
@@ -33,9 +33,9 @@ class Trouble(NamedTuple):
     retry_at: datetime
 
 
-def troubles(ctx: Context) -> dict[str, Trouble]:
+def troubles(bot: Bot) -> dict[str, Trouble]:
     """By key: `write`, or an activity and its object, such as `post:mastodon` or `harvest:x:alice`."""
-    return from_notes(ctx.store.notes.under(PREFIX))
+    return from_notes(bot.store.notes.under(PREFIX))
 
 
 def from_notes(notes: Mapping[str, Any]) -> dict[str, Trouble]:
@@ -45,87 +45,87 @@ def from_notes(notes: Mapping[str, Any]) -> dict[str, Trouble]:
     }
 
 
-def must_wait(ctx: Context, key: str) -> Trouble | None:
-    trouble = troubles(ctx).get(key)
-    if trouble is None or (ctx.eager and trouble.kind != "limited"):
+def must_wait(bot: Bot, key: str) -> Trouble | None:
+    trouble = troubles(bot).get(key)
+    if trouble is None or (bot.eager and trouble.kind != "limited"):
         return None
-    return trouble if trouble.noted_at - CLOCK_SLACK <= ctx.now() < trouble.retry_at else None
+    return trouble if trouble.noted_at - CLOCK_SLACK <= bot.now() < trouble.retry_at else None
 
 
-def of(ctx: Context, *activities: str) -> list[Trouble]:
-    return [trouble for key, trouble in troubles(ctx).items() if key.partition(":")[0] in activities]
+def of(bot: Bot, *activities: str) -> list[Trouble]:
+    return [trouble for key, trouble in troubles(bot).items() if key.partition(":")[0] in activities]
 
 
-def next_retry(ctx: Context, *activities: str) -> list[datetime]:
-    return [trouble.retry_at for trouble in of(ctx, *activities) if trouble.retry_at > ctx.now()]
+def next_retry(bot: Bot, *activities: str) -> list[datetime]:
+    return [trouble.retry_at for trouble in of(bot, *activities) if trouble.retry_at > bot.now()]
 
 
 def attempt(
-    ctx: Context, key: str, work: Callable[[Context, *_Arguments], _Result], *arguments: *_Arguments
+    bot: Bot, key: str, work: Callable[[Bot, *_Arguments], _Result], *arguments: *_Arguments
 ) -> _Result | None:
-    """Watches `work(ctx, *arguments)`. None if it fails, or must still wait after failing."""
-    if not must_wait(ctx, key):
-        with watch(ctx, key):
-            return work(ctx, *arguments)
+    """Watches `work(bot, *arguments)`. None if it fails, or must still wait after failing."""
+    if not must_wait(bot, key):
+        with watch(bot, key):
+            return work(bot, *arguments)
     return None
 
 
 @contextmanager
-def watch(ctx: Context, key: str) -> Iterator[None]:
+def watch(bot: Bot, key: str) -> Iterator[None]:
     """Notes an expected error under the key and swallows it. Success clears the key."""
-    paid_for = reads_paid_for(ctx)
+    paid_for = reads_paid_for(bot)
     try:
         yield
     except MynahError as error:
-        note(ctx, key, error, was_billed=reads_paid_for(ctx) > paid_for)
+        note(bot, key, error, was_billed=reads_paid_for(bot) > paid_for)
     else:
-        clear(ctx, key)
+        clear(bot, key)
 
 
-def note(ctx: Context, key: str, error: MynahError, *, was_billed: bool = False) -> None:
-    now, known = ctx.now(), troubles(ctx)
+def note(bot: Bot, key: str, error: MynahError, *, was_billed: bool = False) -> None:
+    now, known = bot.now(), troubles(bot)
     earlier = known.get(key)
     failures = earlier.failures + 1 if earlier else 1
     kind: Kind = "lasting" if isinstance(error, Refused | NoSuchAccount | UsageError) else "passing"
     first_wait = LONGEST_WAIT if kind == "lasting" else FIRST_WAIT
-    retry_at = now + min(first_wait * 2 ** min(failures - 1, 12), _longest_wait(ctx, key, kind, was_billed))
+    retry_at = now + min(first_wait * 2 ** min(failures - 1, 12), _longest_wait(bot, key, kind, was_billed))
     if isinstance(error, RateLimited):
         kind, retry_at = "limited", max(error.until, now + timedelta(seconds=1))
-    message = ctx.redact(str(error))
+    message = bot.redact(str(error))
     # By hand, the command reports what failed.
-    if not ctx.eager and _is_news(message, earlier, known.values()):
-        ctx.log.warning("%s", message)
+    if not bot.eager and _is_news(message, earlier, known.values()):
+        bot.log.warning("%s", message)
     times = (earlier.since if earlier else now, now, retry_at)
-    ctx.store.notes.put(PREFIX + key, [kind, message, failures, *(at.timestamp() for at in times)])
+    bot.store.notes.put(PREFIX + key, [kind, message, failures, *(at.timestamp() for at in times)])
 
 
-def clear(ctx: Context, key: str) -> None:
-    if ctx.store.notes.get(PREFIX + key):
-        ctx.log.info("Working again: %s.", key.replace(":", " ", 1))
-        ctx.store.notes.drop(PREFIX + key)
+def clear(bot: Bot, key: str) -> None:
+    if bot.store.notes.get(PREFIX + key):
+        bot.log.info("Working again: %s.", key.replace(":", " ", 1))
+        bot.store.notes.drop(PREFIX + key)
 
 
-def try_writing_again(ctx: Context) -> None:
+def try_writing_again(bot: Bot) -> None:
     """There is new material, so whatever kept the bot from writing may be past."""
-    with ctx.store.transaction():
-        ctx.store.notes.drop(f"{PREFIX}write")
-        ctx.store.agenda.wake(["post"], ctx.now())
+    with bot.store.transaction():
+        bot.store.notes.drop(f"{PREFIX}write")
+        bot.store.agenda.wake(["post"], bot.now())
 
 
-def start_afresh(ctx: Context) -> None:
+def start_afresh(bot: Bot) -> None:
     """After a restart or a change of settings, everything but a rate limit deserves a try at once."""
-    _drop(ctx, lambda trouble: trouble.kind != "limited")
+    _drop(bot, lambda trouble: trouble.kind != "limited")
 
 
-def drop_stale(ctx: Context) -> None:
+def drop_stale(bot: Bot) -> None:
     """Those whose work has gone away, such as the check of a source that was erased."""
-    _drop(ctx, lambda trouble: ctx.now() - trouble.retry_at > timedelta(days=1))
+    _drop(bot, lambda trouble: bot.now() - trouble.retry_at > timedelta(days=1))
 
 
-def _drop(ctx: Context, is_over: Callable[[Trouble], bool]) -> None:
-    for key, trouble in troubles(ctx).items():
+def _drop(bot: Bot, is_over: Callable[[Trouble], bool]) -> None:
+    for key, trouble in troubles(bot).items():
         if is_over(trouble):
-            ctx.store.notes.drop(PREFIX + key)
+            bot.store.notes.drop(PREFIX + key)
 
 
 def _is_news(message: str, earlier: Trouble | None, known: Iterable[Trouble]) -> bool:
@@ -135,9 +135,9 @@ def _is_news(message: str, earlier: Trouble | None, known: Iterable[Trouble]) ->
     return all(trouble.message != message for trouble in known)
 
 
-def _longest_wait(ctx: Context, key: str, kind: Kind, was_billed: bool) -> timedelta:
+def _longest_wait(bot: Bot, key: str, kind: Kind, was_billed: bool) -> timedelta:
     activity, _, subject = key.partition(":")
-    settings = ctx.settings
+    settings = bot.settings
     if was_billed:
         # Quick retries would spend the month's reads in days. One try a turn costs what posting does.
         return LONGEST_BILLED_WAIT if activity == "harvest" else min(LONGEST_BILLED_WAIT, settings.post_every)

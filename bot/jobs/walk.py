@@ -10,7 +10,7 @@ from datetime import timedelta
 
 from bot.errors import Refused
 from bot.jobs.budget import SMALLEST_READ, Budget
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.intake import Intake, hand_over, sources_holding
 from bot.models import Address, Page
 from bot.store.sources import Source
@@ -40,30 +40,30 @@ def newest_read(source: Source) -> str | None:
     return source.cursor["newest"] if source.cursor else None
 
 
-def skip_to(ctx: Context, source: Source, ref: str) -> None:
+def skip_to(bot: Bot, source: Source, ref: str) -> None:
     """All up to that post has come another way. Older gaps are still read."""
-    ctx.store.sources.update(source, cursor=source.cursor | {"newest": ref})
+    bot.store.sources.update(source, cursor=source.cursor | {"newest": ref})
 
 
 class Walk:
-    def __init__(self, ctx: Context, source: Source, address: Address, intake: Intake) -> None:
-        self._ctx = ctx
+    def __init__(self, bot: Bot, source: Source, address: Address, intake: Intake) -> None:
+        self._bot = bot
         self._source = source
         self._network = address.network
-        self._reader = ctx.reader(address)
-        self._budget = Budget(ctx, address.network)
+        self._reader = bot.reader(address)
+        self._budget = Budget(bot, address.network)
         self._intake = intake
         self._seen: set[str] = set()
         cursor = source.cursor or {}
         self._newest = newest_read(source)
         self._gaps = [Gap(**gap) for gap in cursor.get("gaps", [])]
-        self._walked_at: float = cursor.get("walked_at", ctx.now().timestamp())
+        self._walked_at: float = cursor.get("walked_at", bot.now().timestamp())
 
     def advance(self, is_enough: Callable[[], bool], page_size: int = PAGE_SIZE) -> bool:
         """Reads what is new and then the gaps, asking `is_enough` after each page. True if it said so."""
         if self._is_rewalk_due():
             self._gaps.append(Gap(None, None, is_rewalk=True))
-            self._walked_at = self._ctx.now().timestamp()
+            self._walked_at = self._bot.now().timestamp()
         head = Gap(None, self._newest)
         self._gaps.insert(0, head)
         for gap in list(self._gaps):
@@ -86,7 +86,7 @@ class Walk:
         return False
 
     def _is_rewalk_due(self) -> bool:
-        age = self._ctx.now().timestamp() - self._walked_at
+        age = self._bot.now().timestamp() - self._walked_at
         is_walking = any(gap.floor is None for gap in self._gaps)
         return not self._budget.is_billed and not is_walking and age > REWALK_AFTER.total_seconds()
 
@@ -101,7 +101,7 @@ class Walk:
         return self._reader.page(ref, newer_than=self._floor(gap), token=gap.token, limit=limit)
 
     def _save(self, gap: Gap, page: Page, fresh: int, *, is_head: bool, is_stuck: bool) -> None:
-        store = self._ctx.store
+        store = self._bot.store
         with store.transaction():
             # It may have said "forget me" while the page was on its way.
             if (current := store.sources.get(self._source.id)) is None or current.erased:
@@ -129,12 +129,12 @@ class Walk:
     def _unclaimed_exports(self) -> list[Source]:
         return [
             source
-            for source in self._ctx.store.sources.all()
+            for source in self._bot.store.sources.all()
             if source.export_network == self._network and source.export_newest and source.address is None
         ]
 
     def _claim_export(self, page: Page) -> None:
         """An export that holds one of this account's posts is this account's, whatever it called itself."""
         for export in self._unclaimed_exports():
-            if export.number in sources_holding(self._ctx, page.posts):
-                self._source = hand_over(self._ctx, export, self._source)
+            if export.number in sources_holding(self._bot, page.posts):
+                self._source = hand_over(self._bot, export, self._source)

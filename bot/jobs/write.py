@@ -11,7 +11,7 @@ from bot.compose import Composer, History, Rules
 from bot.errors import MynahError
 from bot.jobs import recheck
 from bot.jobs.audience import Audience
-from bot.jobs.context import Context
+from bot.jobs.context import Bot
 from bot.jobs.learn import learn
 from bot.models import Composition
 from bot.store.drafts import Draft, Envelope, Kind, State
@@ -34,57 +34,57 @@ class Verdict(NamedTuple):
     reason: str = ""
 
 
-def blocklist(ctx: Context) -> WordList:
-    return load_blocklist(ctx.settings.blocklist).plus(ctx.store.notes.get(BANNED) or [])
+def blocklist(bot: Bot) -> WordList:
+    return load_blocklist(bot.settings.blocklist).plus(bot.store.notes.get(BANNED) or [])
 
 
 class Writer:
     def __init__(
         self,
-        ctx: Context,
+        bot: Bot,
         audiences: Sequence[Audience],
         chain: Chain | None = None,
         *,
         any_length: bool = False,
     ) -> None:
         """`any_length` is for estimates, since a length limit may take a request to find out."""
-        self._ctx = ctx
+        self._bot = bot
         self._rules = Rules(
-            blocklist=blocklist(ctx),
-            sensitive=load_sensitive(ctx.settings.sensitive),
-            fits=lambda text: any_length or all(audience.fits(ctx, text) for audience in audiences),
-            hashtags=ctx.settings.hashtags,
+            blocklist=blocklist(bot),
+            sensitive=load_sensitive(bot.settings.sensitive),
+            fits=lambda text: any_length or all(audience.fits(bot, text) for audience in audiences),
+            hashtags=bot.settings.hashtags,
             public_only=any(audience.visibility == "public" for audience in audiences),
         )
-        self._chain = chain or learn(ctx)
+        self._chain = chain or learn(bot)
 
     def composer(self, *, is_repeat: Callable[[str], bool] | None = None) -> Composer:
-        drafts = self._ctx.store.drafts
+        drafts = self._bot.store.drafts
         return self._composer(History(is_repeat or drafts.has_fingerprint, drafts.recent_originals(MEMORY)))
 
     def _composer(self, history: History) -> Composer:
-        rng = np.random.default_rng(self._ctx.random.getrandbits(64))
+        rng = np.random.default_rng(self._bot.random.getrandbits(64))
         return Composer(self._chain, self._rules, history, rng)
 
     def post(self, composer: Composer) -> Composition | None:
-        settings = self._ctx.settings
+        settings = self._bot.settings
         return next(composer.write(1, style=settings.style, order=settings.order), None)
 
     def confirmed(self, write: Callable[[Composer], Composition | None]) -> Composition:
         """A composition whose originals have just been seen to stand, unchanged and public."""
-        ctx = self._ctx
+        bot = self._bot
         for _ in range(MAX_TRIES):
             composer = self.composer()
             composition = write(composer)
-            ctx.store.counters.add({f"dropped:{name}": count for name, count in composer.dropped.items()})
-            ctx.log.debug("Candidates dropped: %s", dict(composer.dropped))
+            bot.store.counters.add({f"dropped:{name}": count for name, count in composer.dropped.items()})
+            bot.log.debug("Candidates dropped: %s", dict(composer.dropped))
             if composition is None:
                 break
-            findings = recheck.confirm(ctx, composition.pieces)
+            findings = recheck.confirm(bot, composition.pieces)
             if findings.is_confirmed:
                 return composition
             if findings.changed:
-                self._chain = learn(ctx)
+                self._chain = learn(bot)
             self._rules = replace(
                 self._rules,
                 avoid_sources=self._rules.avoid_sources | findings.silent_sources,
@@ -95,12 +95,12 @@ class Writer:
                 "Waiting, because the originals behind each draft are gone or cannot be checked with their"
                 f" platform just now. {recheck.KEEP_ADVICE}"
             )
-        raise NothingToSay(why_not(ctx, composer))
+        raise NothingToSay(why_not(bot, composer))
 
     def objection(self, draft: Draft) -> str:
         """Why today's filters and settings no longer allow a draft, or nothing."""
-        drafts = self._ctx.store.drafts
-        originals = self._ctx.store.originals.behind(draft.pieces).values()
+        drafts = self._bot.store.drafts
+        originals = self._bot.store.originals.behind(draft.pieces).values()
         if not draft.text:
             return "an original was forgotten"
         if self._rules.public_only and any(post.unlisted for post in originals):
@@ -114,7 +114,7 @@ class Writer:
         """Whether a draft that has waited may go out now."""
         if objection := self.objection(draft):
             return Verdict("never", objection)
-        findings = recheck.confirm(self._ctx, draft.pieces)
+        findings = recheck.confirm(self._bot, draft.pieces)
         if findings.changed:
             return Verdict("never", "an original was deleted or edited")
         return (
@@ -123,7 +123,7 @@ class Writer:
 
 
 def record_draft(
-    ctx: Context,
+    bot: Bot,
     kind: Kind,
     state: State,
     composition: Composition,
@@ -133,21 +133,21 @@ def record_draft(
     approved: bool = False,
 ) -> Draft:
     """Forgetting wipes only the drafts that exist, so one that comes after it must not be stored."""
-    with ctx.store.transaction():
-        if not recheck.are_stored(ctx, composition.pieces):
+    with bot.store.transaction():
+        if not recheck.are_stored(bot, composition.pieces):
             raise NothingToSay("An original of the post has just been forgotten, so it is not used.")
         digest = fingerprint(composition.text)
-        return ctx.store.drafts.add(
-            kind, state, composition, digest, ctx.now(), envelope=envelope, thread=thread, approved=approved
+        return bot.store.drafts.add(
+            kind, state, composition, digest, bot.now(), envelope=envelope, thread=thread, approved=approved
         )
 
 
-def why_not(ctx: Context, composer: Composer) -> str:
-    if any(source.posts for source in ctx.store.sources.all()):
+def why_not(bot: Bot, composer: Composer) -> str:
+    if any(source.posts for source in bot.store.sources.all()):
         return composer.why_not()
-    if ctx.settings.sources:
+    if bot.settings.sources:
         return "There are no posts to learn from yet. `mynah harvest` fetches them, or says why it cannot."
     return (
-        f"There are no posts to learn from. Set MYNAH_SOURCES in {ctx.settings.origin},"
+        f"There are no posts to learn from. Set MYNAH_SOURCES in {bot.settings.origin},"
         " run `mynah import FILE`, or start with `mynah init`."
     )

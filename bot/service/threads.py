@@ -21,7 +21,7 @@ PER_LANE = 4
 STARTING = {"post": 4, "reply": 2, "harvest": 2, "tidy": 1}
 # A job that has run this long is taken to be waiting on the network, and makes room for another.
 STARTING_SECONDS = 1.0
-# No job needs this long, since every request has a deadline and a harvest reads only so many pages in one run.
+# No job needs this long, since every request has a deadline and a harvest stops after some pages.
 STUCK_SECONDS = 3600
 # When not even a job's failure could be stored, as on a full disk.
 REST_SECONDS = 30

@@ -13,7 +13,7 @@ from bot.store.folder import write_private_file
 _SOURCES, _TARGETS = key_of("sources"), key_of("targets")
 
 
-class DraftFile:
+class SettingsFile:
     def __init__(self) -> None:
         self.name = Settings().name
         self._texts: dict[str, str] = {}
