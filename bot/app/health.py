@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from bot.store.folder import write_private_file
+from bot.store.folder import make_private_folder, write_private_file
 
 BEAT_SECONDS = 5
 STALE_SECONDS = 90
@@ -13,6 +13,7 @@ _FILE = "health"
 
 
 def beat(data_dir: Path, problem: str) -> None:
+    make_private_folder(data_dir)
     write_private_file(data_dir / _FILE, json.dumps({"at": time.time(), "problem": problem}))
 
 

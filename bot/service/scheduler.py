@@ -48,6 +48,7 @@ class Scheduler:
         self._guard = Guard()
         # The settings with which each bot was put on the schedule.
         self._enrolled: dict[str, Settings] = {}
+        self._started: set[Group] = set()
         self._broken: dict[str, str] = {}
         self._offering = partial(self._guard.attempt, self._offer)
         self._silent: set[Group] = set()
@@ -114,17 +115,20 @@ class Scheduler:
             if self._enrolled.get(name) is not settings:
                 schedule.enrol(open_bot(settings, eager=False))
                 self._enrolled[name] = settings
+        self._started.add(group)
 
     def _offer(self, group: Group) -> None:
-        self._dispatcher.offer(group, [job for job in schedule.due(group) if job.bot in self._enrolled])
+        # Not before, or running jobs would slow the enrolment of a thousand bots.
+        if group in self._started:
+            self._dispatcher.offer(group, schedule.due(group))
 
     def _beat(self) -> None:
         problem = self._threads.problem() or self._why_none_can_post()
         for folder in {group.data_dir for group in self._fleet.groups}:
             try:
                 health.beat(folder, problem)
-            except OSError as error:
-                self._guard.note(folder, f"Cannot write the heartbeat in {folder}: {error.strerror}.")
+            except (MynahError, OSError) as error:
+                self._guard.note(folder, str(error))
             else:
                 self._guard.note(folder, "")
 

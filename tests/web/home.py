@@ -31,6 +31,7 @@ class Home:
         self.data_dir = folder / "data"
         self.environ = {"MYNAH_CONFIG_DIR": str(folder / "config"), "MYNAH_DATA_DIR": str(self.data_dir)}
         (folder / "config").mkdir()
+        self.data_dir.mkdir(mode=0o700)
         self.fleet = Fleet(self.environ)
 
     def configure(self, name: str, **settings: object) -> Path:
