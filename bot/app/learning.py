@@ -48,6 +48,7 @@ def harvest(bot: Bot, on_page: OnPage) -> dict[Address, tuple[Tally, str]]:
             " such as MYNAH_SOURCES=@alice@example.social."
         )
     tallies = harvesting.harvest_all(bot, on_page)
+    bot.store.agenda.note_run("harvest", bot.now())
     learn(bot)
     tidy.scrub_if_owed(bot)
     return {address: (tally, harvesting.problem_of(bot, address)) for address, tally in tallies.items()}

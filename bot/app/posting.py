@@ -47,6 +47,9 @@ def post_now(bot: Bot, chosen: Composition | None = None) -> Outcome:
                 raise
     sent = post.post_now(bot, draft)
     problems = _problems(bot, "post", "write")
+    if post.NONE_APPROVED in problems:
+        # It answers this request, but a bot that waits for its owner is not failing.
+        trouble.try_writing_again(bot)
     problems += outbox.failures(bot, [draft.id] if draft else [delivery.draft for delivery in sent])
     if not sent and not problems:
         problems = _problems(bot, "check") or ["Nothing went out. `mynah status` says why."]
@@ -72,6 +75,7 @@ def reply_now(bot: Bot) -> Outcome:
         if not (more := reply.reply_once(bot)):
             break
         sent += more
+    bot.store.agenda.note_run("reply", bot.now())
     tidy.scrub_if_owed(bot)
     return Outcome(sent, _problems(bot, "mentions", "command", "answer", "reply", "cleanup"))
 

@@ -13,6 +13,7 @@ from bot.jobs.audience import audiences
 from bot.jobs.budget import Budget
 from bot.jobs.harvest import problem_of
 from bot.jobs.learn import learn
+from bot.jobs.post import NONE_APPROVED
 from bot.jobs.timetable import Timetable
 from bot.jobs.write import Writer, why_not
 from bot.settings import NETWORKS
@@ -99,7 +100,7 @@ def status(bot: Bot, *, with_material: bool = True) -> Status:
     is_running = health.is_running(settings.data_dir)
     waits = [reason_to_hold(bot)]
     if settings.approval and not any(draft.approved and draft.kind == "post" for draft in drafts):
-        waits.append("No draft is approved. Approve some on the owner's page, or with `mynah drafts`.")
+        waits.append(NONE_APPROVED)
     if not is_running:
         waits.append("The service is not running. Start it with `mynah run`.")
     elif not blockers and not store.database.is_sqlite:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.jobs import trouble
 from bot.jobs.context import Bot
 from bot.store.originals import Stored
 from bot.store.sources import Erasure, Source
@@ -56,5 +57,9 @@ def restore(bot: Bot, source: Source) -> Source:
     """Lets an erased source be learned again."""
     with bot.store.transaction():
         bot.store.originals.unbar(source.number)
+        if source.address:
+            # Either would have the woken harvest pass this source over.
+            bot.store.notes.drop(f"harvested:{source.address}")
+            trouble.clear(bot, f"harvest:{source.address}")
         bot.store.agenda.wake(["harvest"], bot.now())
         return bot.store.sources.update(source, erased="")

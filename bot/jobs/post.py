@@ -16,6 +16,7 @@ from bot.store.drafts import Draft
 WAITING_DRAFTS = 3
 # A platform may turn a text down, as X does with what it takes for a duplicate.
 REWRITES = 3
+NONE_APPROVED = "No draft is approved. Approve one on the owner's page, or with `mynah drafts`."
 
 
 def run(bot: Bot) -> datetime:
@@ -134,11 +135,7 @@ def _choose(bot: Bot, usable: list[Audience], chosen: Draft | None) -> Draft:
             bot.log.info("Draft %d is discarded: %s.", draft.id, verdict.reason)
             bot.store.drafts.update(draft, state="discarded")
     if chosen or bot.settings.approval:
-        raise MynahError(
-            f"The approved draft cannot go out: {verdict.reason}."
-            if verdict
-            else "No draft is approved. Approve one on the owner's page, or with `mynah drafts`."
-        )
+        raise MynahError(f"The approved draft cannot go out: {verdict.reason}." if verdict else NONE_APPROVED)
     return record_draft(bot, "post", "ready", writer.confirmed(writer.post))
 
 

@@ -39,11 +39,14 @@ class Agenda:
                 row = {"job": job, "due_at": now, "set_at": now, "version": 0}
                 self._scope.upsert(agenda, row, due_at=now, set_at=now, version=agenda.c.version + 1)
 
+    def note_run(self, job: str, now: datetime) -> None:
+        self._scope.update(agenda, agenda.c.job == job, ran_at=now)
+
     def finish(self, appointment: Appointment, now: datetime, next_due: datetime) -> None:
         """Books the next run, unless the job was woken again while it ran."""
         this_job = agenda.c.job == appointment.job
         with self._scope.transaction():
-            self._scope.update(agenda, this_job, ran_at=now)
+            self.note_run(appointment.job, now)
             self._scope.update(
                 agenda, this_job, agenda.c.version == appointment.version, due_at=next_due, set_at=now
             )
