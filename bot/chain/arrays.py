@@ -1,7 +1,7 @@
 """The array shapes that the engine is made of: hashes, rows of unequal length, and sorted postings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +52,25 @@ def distinct(values: Array) -> Array:
     return ordered[firsts(ordered)]
 
 
+def is_among(code_points: Array, marks: str) -> Array:
+    """Like `np.isin`, which is many times slower for so few."""
+    found: Array = np.logical_or.reduce([code_points == ord(mark) for mark in marks])
+    return found
+
+
+def pairs_within(groups: Array, reach: int) -> tuple[Array, Array]:
+    """Each row of a sorted array with the next `reach` of its group, which wraps around."""
+    is_first = firsts(groups)
+    rows = np.flatnonzero(~(is_first & np.roll(is_first, -1)))
+    bounds = np.append(np.flatnonzero(is_first[rows]), len(rows))
+    sizes = np.diff(bounds)
+    counts = np.minimum(sizes - 1, reach)
+    partners = spread(rows + 1, counts.repeat(sizes))
+    ends = (rows[bounds[:-1]] + sizes).repeat(sizes * counts)
+    partners -= sizes.repeat(sizes * counts) * (partners >= ends)
+    return rows.repeat(counts.repeat(sizes)), partners
+
+
 def look_up(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted value is in a sorted array, and whether it is there at all."""
     if not len(ordered):
@@ -68,6 +87,32 @@ def ranks(groups: Array, values: Array) -> Array:
     ranked = np.empty_like(order)
     ranked[order] = places - np.maximum.accumulate(places * firsts(groups[order]))
     return ranked
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Arrays of one length, with a row for each thing."""
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often hashes occur, by their top bits. It is quick to ask, and too high for a few in a hundred."""
+
+    counts: Array
+
+    @classmethod
+    def of(cls, hashes: Sequence[Array], bits: int) -> Self:
+        counts = np.zeros(1 << bits, np.int32)
+        for part in hashes:
+            counts += np.bincount((part >> 64 - bits).view(np.int64), minlength=len(counts))
+        return cls(counts)
+
+    def __getitem__(self, hashes: Array) -> Array:
+        counts: Array = self.counts[(hashes >> 65 - len(self.counts).bit_length()).view(np.int64)]
+        return counts
 
 
 @dataclass(frozen=True)
@@ -158,6 +203,11 @@ class Postings:
         rest = np.uint64((1 << 64 - bits) - 1)
         starts = self.entries.searchsorted(codes & ~rest)
         return starts, self.entries.searchsorted(codes | rest, "right") - starts
+
+    def has(self, codes: Array, places: Array) -> Array:
+        """Whether each code was seen at its place."""
+        wanted = codes & ~_PLACE_MASK | places.view(np.uint64)
+        return look_up(self.entries, wanted)[1]
 
     def places(self, indices: Array) -> Array:
         places: Array = self.entries[indices] & _PLACE_MASK

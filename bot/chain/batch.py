@@ -8,10 +8,10 @@ from itertools import chain, count
 
 import numpy as np
 
-from bot.chain.arrays import PLACE_BITS, Array, Rows, letters_of
+from bot.chain.arrays import PLACE_BITS, Array, Rows, is_among, letters_of
 from bot.errors import DamagedIndex
 from bot.models import Original
-from bot.text import has_unspaced_script, key, prepare, words
+from bot.text import closes_sentence, has_unspaced_script, key, prepare, words
 
 # Sorting more tokens than this at once would take too much memory.
 FULL = 1 << (PLACE_BITS - 2)
@@ -23,7 +23,7 @@ UNCUT = "uncut"
 _SEPARATOR = "\x1f"
 # Counted in characters, not posts, so that long posts cannot carry a batch far past full.
 _CHARACTERS_AT_ONCE = 100_000
-_STEM_LETTERS = 5
+_STOPS = ".!?。！？؟।"
 
 Table = dict[str, Array]
 
@@ -53,7 +53,8 @@ class Batch:
     posts: Table
     # Per post, its rows of the vocabulary; the last is the empty token.
     tokens: Rows
-    # Per distinct token: the hashes id, key, term and stem, and its first and last character.
+    # Per distinct token: the hashes id, key and term, its first and last character,
+    # and whether it closes a sentence.
     vocabulary: Table
     spellings: Rows
     words: Rows
@@ -164,17 +165,18 @@ def _list_posts(originals: list[Original], posts: list[list[str]], reasons: list
 def _describe(tokens: list[str]) -> tuple[Table, Rows, Rows]:
     word_letters, lengths = _split_words(tokens)
     token_words = Rows.of_lengths(_word_hashes(word_letters), lengths)
-    run_together = Rows(word_letters.values, word_letters.bounds[token_words.bounds])
     letters = letters_of(tokens)
     first, last = letters.edges()
     vocabulary = {
         "id": letters.hashes(),
         "key": hash_keys(tokens),
         "term": terms_of(token_words),
-        "stem": run_together.where(run_together.columns() < _STEM_LETTERS).hashes(),
         "first": first,
         "last": last,
     }
+    vocabulary["closes"] = is_among(last, _STOPS)
+    stopped = np.flatnonzero(vocabulary["closes"])
+    vocabulary["closes"][stopped] = [closes_sentence(tokens[row]) for row in stopped.tolist()]
     spelled = np.frombuffer(_spell(tokens) if tokens else b"", np.uint8)
     bounds = np.concatenate([[0], np.flatnonzero(spelled == ord(_SEPARATOR)) + 1])
     return vocabulary, Rows(spelled, bounds), token_words

@@ -49,9 +49,14 @@ def pairs(words: Rows) -> Rows:
     return _runs(words, 2)
 
 
+def signature_bits(hashes: Array) -> Array:
+    bits: Array = np.uint64(1) << (hashes >> 58)
+    return bits
+
+
 def signatures(hashes: Rows) -> Array:
     """One bit set for each hash in a row. A bit that a row lacks proves that it lacks a hash."""
-    bits = np.append(np.uint64(1) << (hashes.values >> 58), np.uint64(0))
+    bits = np.append(signature_bits(hashes.values), np.uint64(0))
     return np.bitwise_or.reduceat(bits, hashes.bounds[:-1]) * (hashes.lengths() > 0)
 
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from bot.chain import codes
-from bot.chain.arrays import CODE_BITS, Array, Postings, spread
-from bot.chain.batch import BOUNDARY
+from bot.chain.arrays import CODE_BITS, Array, Postings, Rows, Tally, spread
+from bot.chain.batch import BOUNDARY, FULL
 from bot.chain.segment import Segment, number_codes
 
 # When nearly everything fits a template, that is the author's voice and nothing is left out for it.
@@ -102,6 +102,20 @@ class Corpus:
         """Marks one post for each original that has not been forgotten."""
         return ~(self.forgotten | self.column("uncut"))
 
+    @cached_property
+    def eras(self) -> list[tuple[int, "Corpus"]]:
+        """Stretches of about one full segment, each with its first post. Most corpora are a single one."""
+        rows = [0]
+        for row, place in enumerate(self.first_places):
+            if min(place - self.first_places[rows[-1]], self.first_places[-1] - place) >= FULL // 2:
+                rows.append(row)
+        eras = []
+        for first, stop in pairwise([*rows, len(self.segments)]):
+            posts = slice(*self.first_posts[[first, stop]].tolist())
+            era = Corpus(self.segments[first:stop], self.forgotten[posts], self.automated[posts])
+            eras.append((posts.start, era))
+        return eras
+
     def column(self, name: str) -> Array:
         """One fact about every post."""
         return np.concatenate([segment.batch.posts[name] for segment in self.segments] or [_no_posts()])
@@ -117,9 +131,9 @@ class Corpus:
         results = [np.empty(len(places), self.segments[0].batch.vocabulary[name].dtype) for name in names]
         for row, chosen, local in self._split(places, self.first_places):
             batch = self.segments[row].batch
-            tokens = batch.tokens.values[local]
+            tokens = batch.tokens.values[local].astype(np.intp)
             for name, result in zip(names, results, strict=True):
-                result[chosen] = batch.vocabulary[name][tokens]
+                result[chosen] = batch.vocabulary[name].take(tokens)
         return results
 
     def distances(self, places: Array) -> Array:
@@ -144,6 +158,12 @@ class Corpus:
         """The place of the empty token that ends each post."""
         return self._bounds(posts, 1) - 1
 
+    def places_of(self, posts: Array) -> Rows:
+        """For each post, the places of its tokens and of the empty one that ends it."""
+        starts = self.starts(posts)
+        lengths = self.ends(posts) + 1 - starts
+        return Rows.of_lengths(spread(starts, lengths), lengths)
+
     def tokens_of(self, posts: Array) -> list[list[str]]:
         return self._collect(posts, lambda segment, local: segment.batch.tokens_of(local))
 
@@ -165,6 +185,19 @@ class Corpus:
         """The posts that hold each word or term, forgotten ones too."""
         return Hits([segment.holders for segment in self.segments], self.first_posts, words)
 
+    def popularity(self, terms: Array) -> Array:
+        """About how many posts hold each term, far quicker than `holding`."""
+        counts: Array = self._popularity[terms] * (terms != 0)
+        return counts
+
+    def hold(self, posts: Array, terms: Array) -> Array:
+        """Whether each post holds its term."""
+        held = self.signatures("terms", posts) & codes.signature_bits(terms) != 0
+        possible = np.flatnonzero(held)
+        for segment, chosen, local in self.by_segment(posts[possible]):
+            held[possible[chosen]] = segment.holders.has(terms[possible[chosen]], local)
+        return np.asarray(held)
+
     def saying(self, phrases: Array) -> Hits:
         """The posts that hold each phrase, forgotten ones too."""
         return Hits([segment.phrases for segment in self.segments], self.first_posts, phrases)
@@ -179,7 +212,13 @@ class Corpus:
     def by_segment(self, posts: Array) -> Iterator[tuple[Segment, Array, Array]]:
         """Each segment with some of these posts: which of them, and their rows in it."""
         for row, chosen, local in self._split(posts, self.first_posts):
-            yield self.segments[row], chosen, local
+            yield self.segments[row], np.arange(len(posts))[chosen], local
+
+    @cached_property
+    def _popularity(self) -> Tally:
+        vocabulary = max(len(segment.batch.spellings) for segment in self.segments)
+        bits = max(vocabulary.bit_length() + 2, 14)
+        return Tally.of([segment.holders.entries for segment in self.segments], bits)
 
     def _bounds(self, posts: Array, side: int) -> Array:
         def read(segment: Segment, local: Array, row: int) -> Array:
@@ -188,9 +227,9 @@ class Corpus:
 
         return self._gather(posts, self.first_posts, read)
 
-    def _split(self, indices: Array, offsets: Array) -> Iterator[tuple[int, Array, Array]]:
+    def _split(self, indices: Array, offsets: Array) -> Iterator[tuple[int, Array | slice, Array]]:
         if len(self.segments) == 1:
-            yield 0, np.arange(len(indices)), indices
+            yield 0, slice(None), indices
             return
         rows = offsets[1:].searchsorted(indices, "right").astype(np.int16)
         order = rows.argsort(kind="stable")

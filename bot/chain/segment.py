@@ -22,7 +22,7 @@ class Segment:
     holders: Postings
     phrases: Postings
     numbers: Postings
-    # Per post, the signatures "words" and "pairs".
+    # Per post, the signatures "words", "pairs" and "terms".
     signatures: Table
     # Per token: its "post", and its "distance" in words from the start of the segment.
     places: Table
@@ -32,13 +32,15 @@ class Segment:
         posts = np.arange(len(batch))
         words = batch.words_of(posts)
         phrases = codes.phrases(words)
+        terms = Rows(batch.vocabulary["term"][batch.tokens.values], batch.tokens.bounds)
+        signed = {"words": words, "pairs": codes.pairs(words), "terms": terms}
         return cls(
             batch,
             contexts=_index_contexts(batch),
             holders=_index_holders(batch, words),
             phrases=Postings.build(phrases.values, phrases.owners()),
             numbers=Postings.build(number_codes(batch.posts["number"]), posts),
-            signatures={"words": codes.signatures(words), "pairs": codes.signatures(codes.pairs(words))},
+            signatures={name: codes.signatures(hashes) for name, hashes in signed.items()},
             places={"post": batch.tokens.owners(), "distance": _distances(batch)},
         )
 

@@ -14,7 +14,7 @@ from bot.compose.filters import Filters
 from bot.compose.material import Candidate, Material
 from bot.compose.reasons import explain_silence
 from bot.compose.rules import History, Rules
-from bot.compose.splices import Splicer
+from bot.compose.search import Search
 from bot.compose.subjects import Subject, Subjects
 from bot.compose.supply import splices_left, walks_left
 from bot.compose.walks import walks, walks_through
@@ -36,7 +36,7 @@ class Composer:
         self._material = Material(chain.corpus, rules, history.used)
         self._filters = Filters(self._material, rules, history)
         self._subjects = Subjects(self._material, rules, rng)
-        self._splicer = Splicer(self._material, rng)
+        self._search = Search(self._material, rng)
 
     @property
     def dropped(self) -> Counter[str]:
@@ -77,7 +77,7 @@ class Composer:
             return 0
         trial = Filters(self._material, self._rules, self._history)
         orders = range(order, 0, -1)
-        splices = (splices_left(self._splicer, trial, lower) for lower in orders if style == "best")
+        splices = (splices_left(self._search, trial, lower) for lower in orders if style == "best")
         others = (walks_left(self._material, trial, self._rng, lower) for lower in orders)
         with self._suspecting_damage():
             return next((round(float(f"{left:.2g}")) for left in in_turn(splices, others) if left > 0.5), 0)
@@ -99,7 +99,7 @@ class Composer:
         if not len(self._material.posts):
             return
         orders = range(order, 0, -1)
-        for subject in in_turn((lead for lead in leads if len(lead.starts)), [None]):
+        for subject in in_turn((lead for lead in leads if len(lead.posts)), [None]):
             if style == "best":
                 for lower in orders:
                     yield from self._splice(lower, subject)
@@ -110,9 +110,9 @@ class Composer:
     def _splice(self, order: int, subject: Subject | None) -> Iterator[Composition]:
         failures = 0
         while failures < _SEARCHES:
-            ranked = self._splicer.propose(order, subject, is_retry=failures > 0)
+            ranked = self._search.propose(order, subject, is_retry=failures > 0)
             # One of the first few nearly always passes, and spelling out the others takes time.
-            batches = (ranked[:6], ranked[6:30], ranked[30:])
+            batches = (ranked[:4], ranked[4:30], ranked[30:])
             written = next((post for batch in batches for post in self._passing(batch)), None)
             failures = 0 if written else failures + 1
             if written:
@@ -123,9 +123,8 @@ class Composer:
         while failures < _WALKS:
             size = min(max(2 * count, 3 * failures, _FEWEST_WALKS), _MOST_WALKS)
             if subject:
-                found = walks_through(
-                    self._material, self._rng, self._rng.choice(subject.stops - 1, size), order
-                )
+                places = self._material.corpus.starts(subject.posts) + subject.stops - 1
+                found = walks_through(self._material, self._rng, self._rng.choice(places, size), order)
             else:
                 found = walks(self._material, self._rng, size, order)
             candidates = fewest_spans(self._material, found)

@@ -24,7 +24,8 @@ _RELATED = 3
 @dataclass(frozen=True)
 class Subject:
     text: str
-    # Some of its uses: the first token's place, and the place after the last.
+    # Some of the posts that use it, in order. It is their tokens from `starts` up to `stops`.
+    posts: Array
     starts: Array
     stops: Array
 
@@ -55,31 +56,28 @@ class Subjects:
         return message if is_short and not self._is_forbidden(message) and self._count(message) else ""
 
     def locate(self, text: str) -> Subject:
-        corpus = self._material.corpus
-        chosen = self._rng.permutation(self._holders(text))[:_MOST_ORIGINALS]
+        chosen = np.sort(self._rng.permutation(self._holders(text))[:_MOST_ORIGINALS])
         wanted = _spaced(text)
         if not len(chosen):
-            return Subject(text, chosen, chosen)
-        starts, stops = [], []
-        for first, original in zip(
-            corpus.starts(chosen).tolist(), self._material.read(chosen).values(), strict=True
-        ):
+            return Subject(text, chosen, chosen, chosen)
+        uses = []
+        for original in self._material.read(chosen).values():
             whole = _spaced(join(original.tokens))
             at = whole.find(wanted)
             if at >= 0 and not self._material.is_sensitive(original):
                 before = whole.count(" ", 0, at)
                 ends = np.cumsum([len(words(token)) for token in original.tokens])
-                starts.append(first + ends.searchsorted(before, "right"))
-                stops.append(first + ends.searchsorted(before + wanted.count(" ") - 1) + 1)
-        return Subject(text, np.array(starts, np.int64), np.array(stops, np.int64))
+                last = ends.searchsorted(before + wanted.count(" ") - 1)
+                uses.append((original.post, ends.searchsorted(before, "right"), last + 1))
+        return Subject(text, *np.array(uses, np.int64).reshape(-1, 3).T)
 
     def related(self, subject: Subject) -> list[str]:
         """The words that most often keep it company, for their rarity."""
         corpus = self._material.corpus
-        if not len(subject.starts):
+        if not len(subject.posts):
             return []
-        posts = corpus.posts_at(subject.starts)
-        company = [term for tokens in corpus.tokens_of(posts) for term in dict.fromkeys(map(_bare, tokens))]
+        posts = corpus.tokens_of(subject.posts)
+        company = [term for tokens in posts for term in dict.fromkeys(map(_bare, tokens))]
         together = Counter(term for term in company if words(term) and not subject.is_in(term))
         counts = corpus.holding(terms_of(hash_words(together))).counts
         strength = np.array(list(together.values())) ** 2 / (counts + _WELL_KNOWN) * (counts > 1)

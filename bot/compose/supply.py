@@ -7,7 +7,7 @@ import numpy as np
 from bot.compose.credits import fewest_spans
 from bot.compose.filters import Filters
 from bot.compose.material import Candidate, Material
-from bot.compose.splices import Splicer
+from bot.compose.search import Search
 from bot.compose.walks import walks
 
 _WALKS = 1000
@@ -15,8 +15,8 @@ _WALKS = 1000
 _TRIED = 80
 
 
-def splices_left(splicer: Splicer, filters: Filters, order: int) -> float:
-    total, sample = splicer.survey(order, _TRIED)
+def splices_left(search: Search, filters: Filters, order: int) -> float:
+    total, sample = search.survey(order, _TRIED)
     return total * _passing_share(filters, sample)
 
 

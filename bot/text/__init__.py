@@ -5,10 +5,10 @@ from bot.text.encoding import decode
 from bot.text.flaws import flaw
 from bot.text.normal import fingerprint, words
 from bot.text.output import defuse_hashtags, flatten
-from bot.text.prose import sentences
+from bot.text.prose import closes_sentence, sentences
 from bot.text.safety import sanitise
 from bot.text.scripts import has_unspaced_script
-from bot.text.tokens import HOLE, LINE_BREAK, join, key
+from bot.text.tokens import GLUE, HOLE, LINE_BREAK, join, key
 from bot.text.wordfiles import built_in_sensitive, load_blocklist, load_sensitive
 from bot.text.wordlist import WordList
 
@@ -16,12 +16,14 @@ from bot.text.wordlist import WordList
 VERSION = 3
 
 __all__ = [
+    "GLUE",
     "HOLE",
     "LINE_BREAK",
     "VERSION",
     "Prepared",
     "WordList",
     "built_in_sensitive",
+    "closes_sentence",
     "decode",
     "defuse_hashtags",
     "fingerprint",

@@ -29,6 +29,12 @@ def sentences(prose: str) -> Iterator[str]:
         yield from _keep_quotations_whole(list(_split(" ".join(_UNSPACED_WRAP.sub("", lines).split()))))
 
 
+def closes_sentence(token: str) -> bool:
+    """Whether a word with its punctuation can be the last of a sentence. An ellipsis leads on."""
+    stop = _STOP.search(token + " ")
+    return bool(stop and stop.end() == len(token) and not token.endswith(("..", "…")) and _ends_here(stop))
+
+
 def _split(paragraph: str) -> Iterator[str]:
     """Pieces that add up to the paragraph."""
     start = 0
@@ -42,7 +48,7 @@ def _split(paragraph: str) -> Iterator[str]:
 
 def _ends_here(stop: re.Match[str]) -> bool:
     following = stop.string[stop.end() : stop.end() + 2].lstrip()[:1]
-    if following.islower() or (following in "とっ" and stop[0][-1] in "」』"):
+    if following.islower() or (following in ("と", "っ") and stop[0][-1] in "」』"):
         return False
     if stop[0] != ".":
         return True

@@ -11,7 +11,10 @@ import pytest
 
 from bot.chain import Chain
 from bot.compose import Composer, History, Rules
+from bot.compose.boilerplate import has_boilerplate
+from bot.compose.circles import one_circle
 from bot.compose.material import Material
+from bot.compose.pool import Pool
 from bot.compose.walks import walks
 from bot.models import Composition, Original, Style
 from bot.text import WordList, fingerprint
@@ -192,6 +195,64 @@ def test_best_joins_the_posts_that_share_a_subject() -> None:
     chain = learn([*babble(100), *tea, *(f"{a} is the best {b}" for a, b in pairwise(babble(8, 5, "v")))])
     firsts = [next(composer(chain, seed=s).write(1, style="best", order=2, about="teapot")) for s in range(3)]
     assert all({piece.original for piece in post.pieces} == {101, 102} for post in firsts)
+
+
+def test_sentences_are_joined_only_across_posts_that_share_a_subject() -> None:
+    kettles = [
+        "My kettle broke this morning. We drank cold milk.",
+        "The new kettle is copper. Nobody likes its whistle.",
+    ]
+    written = texts(composer(learn([*kettles, "Rain fell all night long. Frogs were very pleased."])), "best")
+    assert set(written) == {
+        "My kettle broke this morning. Nobody likes its whistle.",
+        "The new kettle is copper. We drank cold milk.",
+    }
+
+
+@pytest.mark.parametrize("word", ["Dr.", "p.m.", "well..."])
+def test_an_abbreviation_or_ellipsis_ends_no_sentence(word: str) -> None:
+    kettles = [
+        f"My kettle broke so {word} Jones drank cold milk.",
+        "The new kettle is copper. Nobody likes its whistle.",
+    ]
+    assert texts(composer(learn(kettles)), "best") == []
+
+
+def test_best_prefers_an_ending_whose_words_keep_company_with_the_opening() -> None:
+    endings = [f"p{n} q{n} r{n} s{n} sings at t{n} u{n} v{n} w{n}x" for n in range(1, 6)]
+    company = [f"kettle{gap} v5 t5 w5x" for gap in ("", " x", " y z")]
+    chain = learn([*babble(200), "my dear old kettle sings at dawn on most days", *endings, *company])
+    found = [texts(composer(chain, seed=seed), "best", 1, about="dear")[0] for seed in range(3)]
+    assert found == ["my dear old kettle sings at t5 u5 v5 w5x"] * 3
+
+
+def test_every_era_of_a_large_corpus_is_drawn_on(monkeypatch: pytest.MonkeyPatch) -> None:
+    for module in ("batch", "changes", "corpus"):
+        monkeypatch.setattr(f"bot.chain.{module}.FULL", 4000)
+    posts = babble(900)
+    chain = Chain()
+    for start in range(0, 900, 300):
+        chain.update([Original(n, posts[n - 1]) for n in range(start + 1, start + 301)], [], "")
+    assert len(chain.corpus.eras) == 3
+    written = list(composer(chain).write(20, style="best", order=2))
+    for post in written:
+        assert_traceable(post, posts)
+    assert {(post.pieces[0].original - 1) // 300 for post in written} == {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_boilerplate"),
+    [("(@ place{n})", True), ("[pic]", True), ("(town{n}, WX)", True), ("(really)", False), (":)", False)],
+)
+def test_repeated_brackets_give_away_a_check_in(ending: str, is_boilerplate: bool) -> None:
+    chain = learn([KETTLE, *(f"lunch{n} with{n} pals{n} {ending.format(n=n)}" for n in "abcdefghijkl")])
+    pool = Pool(Material(chain.corpus, RULES, ()).era_of(0), one_circle(np.arange(13)))
+    assert has_boilerplate(pool).tolist() == [False] + [is_boilerplate] * 12
+
+
+def test_one_huge_original_does_not_stall_the_search() -> None:
+    writer = composer(learn([KETTLE, HERON, " ".join(f"z{n}" for n in range(60_000))]))
+    assert set(texts(writer, "best")) == CROSSOVERS
 
 
 def test_a_long_post_gets_two_seams() -> None:
