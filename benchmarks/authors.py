@@ -8,11 +8,11 @@ import numpy as np
 
 from bot.chain import Chain
 from bot.compose import Composer, History, Rules
+from bot.jobs.write import MEMORY
 from bot.models import Original
 from bot.text import fingerprint, flatten, load_blocklist, load_sensitive, sanitise
 
 AUTHORS = ["icco", "ianinsheffield", "nasa", "abad1dea"]
-_REMEMBERED_POSTS = 2000
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -42,12 +42,17 @@ def consecutive_posts(chain: Chain, seed: int) -> Iterator[str]:
     """`best` posts as the service writes them: a new composer for each, and only the history carried over."""
     rng = np.random.default_rng(seed)
     published: set[str] = set()
-    sources: list[list[int]] = []
+    used: list[int] = []
     while True:
-        used = [number for numbers in sources[-_REMEMBERED_POSTS:] for number in numbers]
-        writer = composer(chain, History(published.__contains__, used), rng)
+        writer = composer(chain, History(published.__contains__, used[-MEMORY:]), rng)
         if not (post := next(writer.write(1, style="best", order=2), None)):
             return
         published.add(fingerprint(post.text))
-        sources.append([piece.original for piece in post.pieces])
+        used += [piece.original for piece in post.pieces]
         yield flatten(post.text)
+
+
+def posts_in_bulk(chain: Chain, seed: int, count: int) -> Iterator[str]:
+    """`best` posts as `generate -n` writes them: one composer, whose searches each serve several."""
+    writer = composer(chain, History(), np.random.default_rng(seed))
+    return (flatten(post.text) for post in writer.write(count, style="best", order=2))

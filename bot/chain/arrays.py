@@ -96,6 +96,10 @@ class Columns:
     def __getitem__(self, rows: Array) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def __add__(self, other: Self) -> Self:
+        names = (column.name for column in fields(self))
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -152,6 +156,18 @@ class Rows:
         """The place of each value in its row."""
         return spread(np.zeros(len(self), np.int64), self.lengths())
 
+    def second_halves(self) -> Array:
+        """Marks the values in the second half of their row."""
+        lengths = self.lengths()
+        return self.columns() >= (lengths // 2).repeat(lengths)
+
+    def padded(self, width: int) -> Array:
+        """The first values of each row, and zeros where it has no more."""
+        columns = self.columns()
+        table = np.zeros((len(self), width + 1), self.values.dtype)
+        table[self.owners(), np.minimum(columns, width)] = self.values
+        return table[:, :width]
+
     def sums(self) -> Array:
         totals = self.values.cumsum()
         at_bounds = np.concatenate([np.zeros(1, totals.dtype), totals])[self.bounds]
@@ -203,6 +219,12 @@ class Postings:
         rest = np.uint64((1 << 64 - bits) - 1)
         starts = self.entries.searchsorted(codes & ~rest)
         return starts, self.entries.searchsorted(codes | rest, "right") - starts
+
+    @staticmethod
+    def agree(codes: Array, hashes: Array) -> Array:
+        """Whether each code is the top of its hash."""
+        same: Array = codes == hashes & ~_PLACE_MASK
+        return same
 
     def has(self, codes: Array, places: Array) -> Array:
         """Whether each code was seen at its place."""

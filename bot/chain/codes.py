@@ -60,6 +60,13 @@ def signatures(hashes: Rows) -> Array:
     return np.bitwise_or.reduceat(bits, hashes.bounds[:-1]) * (hashes.lengths() > 0)
 
 
+def likeness(one: Array, other: Array) -> Array:
+    """For pairs of signatures: the share of bits that they have in common, beyond chance."""
+    first, second, both = (np.bitwise_count(bits).astype(float) for bits in (one, other, one & other))
+    share: Array = (both - first * second / 64) / np.sqrt((first + 1) * (second + 1))
+    return share
+
+
 def _runs(words: Rows, length: int) -> Rows:
     count = max(len(words.values) - length + 1, 0)
     codes = np.zeros(count, np.uint64)

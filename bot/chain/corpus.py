@@ -12,6 +12,7 @@ from bot.chain import codes
 from bot.chain.arrays import CODE_BITS, Array, Postings, Rows, Tally, spread
 from bot.chain.batch import BOUNDARY, FULL
 from bot.chain.segment import Segment, number_codes
+from bot.chain.topics import Topics
 
 # When nearly everything fits a template, that is the author's voice and nothing is left out for it.
 _MOSTLY_AUTOMATED = 0.8
@@ -115,6 +116,11 @@ class Corpus:
             era = Corpus(self.segments[first:stop], self.forgotten[posts], self.automated[posts])
             eras.append((posts.start, era))
         return eras
+
+    @property
+    def topics(self) -> Topics:
+        """Each segment's vectors have their own directions, so the largest one's serve for all."""
+        return max(self.segments, key=lambda segment: segment.size).topics
 
     def column(self, name: str) -> Array:
         """One fact about every post."""

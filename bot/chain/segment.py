@@ -8,6 +8,7 @@ import numpy as np
 from bot.chain import codes
 from bot.chain.arrays import PLACE_BITS, Array, Postings, Rows
 from bot.chain.batch import Batch, Table
+from bot.chain.topics import DIMENSIONS, Topics
 
 # A hole counts as this many words, which makes any stretch that holds one too long to use.
 ACROSS_A_HOLE = 500
@@ -26,6 +27,7 @@ class Segment:
     signatures: Table
     # Per token: its "post", and its "distance" in words from the start of the segment.
     places: Table
+    topics: Topics
 
     @classmethod
     def build(cls, batch: Batch) -> Self:
@@ -34,14 +36,16 @@ class Segment:
         phrases = codes.phrases(words)
         terms = Rows(batch.vocabulary["term"][batch.tokens.values], batch.tokens.bounds)
         signed = {"words": words, "pairs": codes.pairs(words), "terms": terms}
+        holders = _index_holders(batch, words)
         return cls(
             batch,
             contexts=_index_contexts(batch),
-            holders=_index_holders(batch, words),
+            holders=holders,
             phrases=Postings.build(phrases.values, phrases.owners()),
             numbers=Postings.build(number_codes(batch.posts["number"]), posts),
             signatures={name: codes.signatures(hashes) for name, hashes in signed.items()},
             places={"post": batch.tokens.owners(), "distance": _distances(batch)},
+            topics=Topics.learn(holders, len(batch)),
         )
 
     @property
@@ -52,6 +56,7 @@ class Segment:
         batch = self.batch
         tables = {"posts": batch.posts, "vocabulary": batch.vocabulary}
         tables |= {"signatures": self.signatures, "places": self.places}
+        tables["topics"] = {"codes": self.topics.codes, "vectors": self.topics.vectors.ravel()}
         tables |= {name: vars(getattr(batch, name)) for name in ("tokens", "spellings", "words")}
         tables |= {name: vars(getattr(self, name)) for name in ("contexts", "holders", "phrases", "numbers")}
         return {f"{name}.{part}": array for name, table in tables.items() for part, array in table.items()}
@@ -65,7 +70,8 @@ class Segment:
         rows = {name: Rows(**tables[name]) for name in ("tokens", "spellings", "words")}
         indexes = {name: Postings(**tables[name]) for name in ("contexts", "holders", "phrases", "numbers")}
         batch = Batch(posts=tables["posts"], vocabulary=tables["vocabulary"], **rows)
-        return cls(batch, signatures=tables["signatures"], places=tables["places"], **indexes)
+        topics = Topics(tables["topics"]["codes"], tables["topics"]["vectors"].reshape(-1, DIMENSIONS))
+        return cls(batch, signatures=tables["signatures"], places=tables["places"], topics=topics, **indexes)
 
 
 def number_codes(numbers: Array) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from bot.chain.arrays import Array, Rows, distinct, ranks
 from bot.compose.material import Era
 
-_CIRCLE_SIZE = 64
+_CIRCLE_SIZE = 128
 # A word that fewer posts hold seldom gives a seam.
 _WELL_KNOWN = 6
 # A common context has thousands of uses, and says the least about whether two posts belong together.

@@ -9,15 +9,18 @@ from itertools import islice
 import numpy as np
 
 from bot.chain import Chain
+from bot.compose.aims import take_after
 from bot.compose.credits import fewest_spans
 from bot.compose.filters import Filters
 from bot.compose.material import Candidate, Material
 from bot.compose.reasons import explain_silence
 from bot.compose.rules import History, Rules
 from bot.compose.search import Search
+from bot.compose.shelf import Shelf
 from bot.compose.subjects import Subject, Subjects
 from bot.compose.supply import splices_left, walks_left
 from bot.compose.walks import walks, walks_through
+from bot.compose.wear import Wear
 from bot.models import Composition, Style
 
 # An order is given up after this many fruitless searches, or walks, in a row.
@@ -33,10 +36,11 @@ class Composer:
         self._rules = rules
         self._history = history
         self._rng = rng
-        self._material = Material(chain.corpus, rules, history.used)
+        self._material = Material(chain.corpus, rules)
+        self._wear = Wear(self._material, history.used)
         self._filters = Filters(self._material, rules, history)
         self._subjects = Subjects(self._material, rules, rng)
-        self._search = Search(self._material, rng)
+        self._search = Search(self._material, self._wear, rng)
 
     @property
     def dropped(self) -> Counter[str]:
@@ -108,12 +112,14 @@ class Composer:
                 yield from self._walk(count, lower, subject)
 
     def _splice(self, order: int, subject: Subject | None) -> Iterator[Composition]:
-        failures = 0
+        models = subject.posts if subject else self._material.posts
+        shelf, failures = Shelf(self._wear), 0
         while failures < _SEARCHES:
-            ranked = self._search.propose(order, subject, is_retry=failures > 0)
-            # One of the first few nearly always passes, and spelling out the others takes time.
-            batches = (ranked[:4], ranked[4:30], ranked[30:])
-            written = next((post for batch in batches for post in self._passing(batch)), None)
+            # On a given subject there are too few candidates to turn any away for its length.
+            aim = take_after(self._material, models, self._rng, any_length=bool(subject or failures))
+            if subject or failures or shelf.is_low(aim):
+                shelf.add(self._search.find(aim, order, subject, is_retry=failures > 0))
+            written = shelf.take(aim, self._passing)
             failures = 0 if written else failures + 1
             if written:
                 yield written
@@ -131,15 +137,15 @@ class Composer:
             if len(candidates) < size:
                 self.dropped["dead_end"] += size - len(candidates)
             failures += size
-            for written in self._passing(candidates):
+            for _, written in self._passing(candidates):
                 if not subject or subject.is_in(written.text):
                     failures, count = 0, count - 1
                     yield written
 
-    def _passing(self, candidates: Sequence[Candidate]) -> Iterator[Composition]:
+    def _passing(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, Composition]]:
         for candidate, written in self._filters.passing(candidates):
-            self._material.use(candidate)
-            yield written
+            self._wear.use(candidate)
+            yield candidate, written
 
     @contextmanager
     def _suspecting_damage(self) -> Iterator[None]:

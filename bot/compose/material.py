@@ -1,25 +1,19 @@
-"""The originals that one composer may draw on, and how much rest each of them needs."""
+"""The originals that one composer may draw on."""
 
-from collections import deque
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bot.chain.arrays import Array, Tally
+from bot.chain.arrays import Array
 from bot.chain.corpus import Corpus
 from bot.compose.rules import Rules
 from bot.text import join
 
-# An original is half rested once this share of the others has had a turn, or this many.
-_HALF_REST, _LONGEST_HALF_REST = 0.25, 600
-# A word's share of this many of the latest originals shows whether it is overused.
-_LATEST = 200
 # A word in more than this share of the posts is there for grammar's sake.
 _CONTENT_SHARE = 0.1
 # One in more than this share, or this number, says little about a subject.
-_TELLING_SHARE, _TELLING_POSTS = 0.03, 300
+_TELLING_SHARE, _TELLING_POSTS = 0.05, 500
 # However few posts there are.
 _NEVER_COMMON = 5
 
@@ -33,6 +27,11 @@ class Span(NamedTuple):
 
 
 Candidate = list[Span]
+
+
+def candidates_of(pieces: Array) -> list[Candidate]:
+    """From a post, a start and a stop for each piece of each. Some pieces may be empty."""
+    return [[Span(*piece) for piece in row if piece[1] < piece[2]] for row in pieces.tolist()]
 
 
 class Reading(NamedTuple):
@@ -63,12 +62,10 @@ class Era(NamedTuple):
 
 
 class Material:
-    def __init__(self, corpus: Corpus, rules: Rules, used: Sequence[int]) -> None:
+    def __init__(self, corpus: Corpus, rules: Rules) -> None:
         self.corpus = corpus
         self._rules = rules
-        self._used = used
         self._harmless: set[int] = set()
-        self._turn = len(used)
 
     @cached_property
     def allowed(self) -> Array:
@@ -112,36 +109,3 @@ class Material:
             return True
         self._harmless.add(original.post)
         return False
-
-    def tiredness(self, posts: Array) -> Array:
-        """1 for an original that has just been used, falling to 0."""
-        turns = self._last_turns[posts]
-        used = np.flatnonzero(turns)
-        half_rest = min(_HALF_REST * len(self.posts) + 1, _LONGEST_HALF_REST)
-        tiredness = np.zeros(len(posts))
-        tiredness[used] = np.exp2((turns[used] - self._turn) / half_rest)
-        return tiredness
-
-    def share_of_latest(self, terms: Array) -> Array:
-        """About what share of the latest originals hold each term."""
-        places = self.corpus.places_of(np.array(self._latest, np.int64)).values
-        return Tally.of([self.corpus.about_places("term", places)], 16)[terms] / _LATEST
-
-    def use(self, candidate: Candidate) -> None:
-        for span in candidate:
-            self._turn += 1
-            self._last_turns[span.post] = self._turn
-            self._latest.append(span.post)
-
-    @cached_property
-    def _latest(self) -> deque[int]:
-        known, posts = self.corpus.numbered(self._used[-_LATEST:])
-        is_used = ~self.corpus.about_posts("uncut", posts)
-        return deque(posts[is_used][known[is_used].argsort()].tolist(), _LATEST)
-
-    @cached_property
-    def _last_turns(self) -> Array:
-        turns = np.zeros(len(self.corpus), np.int32)
-        known, posts = self.corpus.numbered(self._used)
-        np.maximum.at(turns, posts, known + 1)
-        return turns

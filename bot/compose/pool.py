@@ -23,6 +23,7 @@ class Pool:
         self.start, self.end = places.bounds[:-1], places.bounds[1:] - 1
         is_unspaced = corpus.about_posts("unspaced", self.post)
         self.longest_run = np.where(is_unspaced, LONGEST_UNSPACED_RUN, LONGEST_RUN)
+        self.tokens = Rows(np.arange(len(places.values)), places.bounds)
 
         # Per token.
         self.member = np.arange(len(lengths)).repeat(lengths)
@@ -35,6 +36,10 @@ class Pool:
         distances = corpus.distances(places.values)
         self.before = distances - distances[self.start].repeat(lengths)
         self.after = distances[self.end].repeat(lengths) - distances
+
+    def shares(self) -> Array:
+        """For each token, the share of the era's posts that hold its word."""
+        return self.holders / len(self.era.corpus)
 
 
 class Totals:

@@ -9,6 +9,7 @@ ones that replace them. docs/chain.md explains each sign, and docs/quality.md wh
 
 import numpy as np
 
+from bot.chain import codes
 from bot.chain.arrays import Array, firsts, is_among
 from bot.chain.batch import BOUNDARY
 from bot.compose.pool import Pool, Totals
@@ -16,22 +17,23 @@ from bot.compose.seams import Seams
 
 # Inside a sentence.
 _OVERLAP, _LONGEST_USEFUL_OVERLAP = 0.9, 5
-_AMBIGUITY = -0.2
-_HEADS_ALIKE = 1.4
+_AMBIGUITY = -0.5
+_HEADS_ALIKE = 2.2
 _TAILS_ALIKE = 0.9
 _CASE_DIFFERS = -0.6
-_AT_A_PAUSE = 0.7
-_DEEP_IN_CLAUSE = -0.25
-_DEPTHS_DIFFER = -0.35
+_AT_A_PAUSE = 1.3
+_CLAUSES_OPEN_ALIKE = 0.7
+_DEEP_IN_CLAUSE = -0.35
+_DEPTHS_DIFFER = -0.5
 _QUESTION_LOST = -1.0
 # Between sentences.
-_NEW_SENTENCE = 0.4
+_NEW_SENTENCE = 0.3
 # Both.
-_ORIGINALS_ALIKE = 3.0
-_FAR_APART = -0.07
-_SAME_NEXT = 0.25
-_SAME_ENDING = 0.25
-_SWAPPED_OUT, _LONGEST_SWAP = -0.3, 40
+_ORIGINALS_ALIKE = 3.5
+_SAME_WORDS = 1.5
+_FAR_APART = -0.15
+_SAME_NEXT = 0.5
+_SAME_ENDING = 0.6
 
 _QUESTION_MARKS = "?？؟"
 _PAUSES = ",，、،:：;.。!！?？؟–—\n"
@@ -46,16 +48,15 @@ def judge_seams(pool: Pool, seams: Seams, order: int, *, repetition: float) -> A
     content = Totals(pool, pool.has_content).between(pool.start, pool.end) + 1
     repeats = words.before(left) & words.after(right) != 0
     final_marks = pool.last[pool.end - 1]
-    swapped = np.minimum(pool.before[right] - seams.shared + pool.after[left], _LONGEST_SWAP)
 
     merit: Array = (
         _ORIGINALS_ALIKE
         * np.bitwise_count(whole[one] & whole[other])
         / np.sqrt(content[one] * content[other])
+        + _SAME_WORDS * _share_of_words(pool, one, other)
         + _FAR_APART * np.log1p(np.abs(pool.post[one] - pool.post[other]))
         + _SAME_NEXT * (pool.last[left] == pool.last[right])
         + _SAME_ENDING * (final_marks[one] == final_marks[other])
-        + _SWAPPED_OUT * np.log1p(swapped)
         + _NEW_SENTENCE * seams.is_between_sentences
         # A word may come back in the next sentence. In the same one it sounds like a stutter.
         + repeats * np.where(seams.is_between_sentences, repetition, min(repetition, 0))
@@ -82,11 +83,18 @@ def _inside_a_sentence(pool: Pool, seams: Seams, words: Totals, order: int) -> A
         + _TAILS_ALIKE * _count(words.after(left) & words.after(right))
         + _CASE_DIFFERS * _differ_in_case(pool, seams)
         + _AT_A_PAUSE * is_pause[left - 1]
+        + _CLAUSES_OPEN_ALIKE * (left_depth + right_depth == 0)
         + _DEEP_IN_CLAUSE * left_depth
         + _DEPTHS_DIFFER * np.abs(left_depth - right_depth)
         + _QUESTION_LOST * ((questions.after(left) > 0) != (questions.after(right) > 0))
     )
     return merit
+
+
+def _share_of_words(pool: Pool, one: Array, other: Array) -> Array:
+    """About what share of their words, common ones too, pairs of members have in common."""
+    signatures = pool.era.corpus.signatures("words", pool.post)
+    return codes.likeness(signatures[one], signatures[other])
 
 
 def _word_bits(pool: Pool) -> Array:

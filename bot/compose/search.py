@@ -1,83 +1,81 @@
 """The search behind `best`: among originals on the same subject, the splices that read best."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bot.chain.arrays import Array, Rows, look_up, ranks
+from bot.chain.arrays import Array, Columns, Rows, look_up, ranks
 from bot.compose import circles
+from bot.compose.aims import ANY_LENGTH, Aim, echoes
 from bot.compose.boilerplate import has_boilerplate
-from bot.compose.company import Wording, estimate_company
-from bot.compose.material import Candidate, Era, Material
+from bot.compose.company import judge_rare_words, judge_topics
+from bot.compose.material import Candidate, Era, Material, candidates_of
+from bot.compose.meetings import judge_meetings
+from bot.compose.phrasing import judge_phrasing
 from bot.compose.pool import Pool, Totals
 from bot.compose.scoring import judge_seams
 from bot.compose.seams import find_seams
 from bot.compose.splices import Splices, splice
 from bot.compose.subjects import Subject
+from bot.compose.wear import Wear
 
 # Each search starts from its own random originals, so that no subject takes over.
 _SEEDS = 300
 _WORDS_READ = 72_000
-_PARTNERS = 32
+_PARTNERS = 24
 _SEEDS_WIDENED, _WORDS_WIDENED = 60, 20_000
 _WORDS_SURVEYED = 4000
-_SHORTLIST = 240
+_LONGLIST, _SHORTLIST = 800, 160
 # So that one good original does not fill the shortlist.
 _SHORTLISTED_PER_ORIGINAL = 4
+_WORDS_WATCHED = 24
 
-# In words. A shorter post has no room for parts that each say something.
-_SHORTEST_TARGET, _LONGEST_TARGET = 10, 40
-# A little longer than the author's, to leave room for the words that both originals share.
-_STRETCH = 1.3
-_LEEWAY = 1.25
-_ANY_LENGTH = range(1, 100)
-# In tokens. All pairs of its words are looked at.
-_LONGEST_MODEL = 200
-
-_LENGTH_COST = 4.0
-_REST_COST = 9.0
-_PET_WORD_COST = 700
 _BOILERPLATE_COST = 10.0
 _INTACT = 1.5
-# What a repeated word is worth, in a post whose model repeats one and in any other.
-_ECHO_WANTED, _ECHO_UNWANTED = 2.0, -3.0
-# A long post repeats some common word by chance anyway.
-_ECHO_IN_LONG_POST = -2.0
+
+
+@dataclass(frozen=True)
+class Finds(Columns):
+    """The shortlist of a search, in a form that needs no pool."""
+
+    pieces: Array
+    # How well each reads, whatever the aim and whatever has been written lately.
+    merit: Array
+    length: Array
+    echoes: Array
+    # Its first content words, and the share of the originals that hold each.
+    words: Array
+    shares: Array
 
 
 class Search:
-    def __init__(self, material: Material, rng: np.random.Generator) -> None:
+    def __init__(self, material: Material, wear: Wear, rng: np.random.Generator) -> None:
         self._material = material
+        self._wear = wear
         self._rng = rng
 
-    def propose(self, order: int, subject: Subject | None, *, is_retry: bool) -> list[Candidate]:
-        """The candidates of one search, best first. A retry is less choosy, and looks further afield."""
+    def find(self, aim: Aim, order: int, subject: Subject | None, *, is_retry: bool) -> Finds:
+        """A retry looks further afield."""
         era, seeds = self._seeds(subject)
-        # One original is the model. Posts are then as long as the author's, and repeat a word as often.
-        model = Pool(era, circles.one_circle(seeds[:1]))
-        size = int(era.corpus.about_posts("size", model.post)[0])
-        target = min(max(round(_STRETCH * size), _SHORTEST_TARGET), _LONGEST_TARGET)
-        # On a given subject there are too few candidates to turn any away for its length.
-        near = range(round(target / _LEEWAY), round(target * _LEEWAY) + 1)
-        lengths = _ANY_LENGTH if subject or is_retry else near
-        # A second seam is a second chance to go wrong, so only a post too long for one gets it.
-        twice = target > 1.5 * model.longest_run[0]
-        is_wanted = Wording(model, model.start[None], np.minimum(model.end, _LONGEST_MODEL)[None]).echoes()[0]
-        echo = (_ECHO_WANTED if is_wanted else _ECHO_UNWANTED) + _ECHO_IN_LONG_POST * twice
-
         pool = self._pool(era, seeds, order, subject, is_retry)
-        seams = find_seams(pool, order, _PARTNERS, _ANY_LENGTH if twice else lengths)
+        seams = find_seams(pool, order, _PARTNERS, ANY_LENGTH if aim.twice else aim.lengths)
         # Ties are broken at random, so that a search after a fruitless one sees other candidates.
-        merit = judge_seams(pool, seams, order, repetition=echo) + 0.1 * self._rng.random(len(seams.left))
-        splices = splice(pool, seams, merit, lengths, twice=twice)
+        luck = 0.1 * self._rng.random(len(seams.left))
+        merit = judge_seams(pool, seams, order, repetition=aim.echo) + luck
+        splices = splice(pool, seams, merit, aim.lengths, twice=aim.twice)
         if subject:
             splices = splices[_keeping(pool, splices, subject)]
 
-        scores = splices.merit + _INTACT * splices.longest_run / splices.length
-        scores -= _LENGTH_COST * np.abs(np.log(splices.length / target)) + self._wear(pool, splices)
-        best = _shortlist(pool, splices, scores + estimate_company(pool, splices))
-        splices = splices[best]
-        wording = Wording(pool, splices.starts, splices.stops)
-        scores = scores[best] + wording.merit(self._rng) + echo * wording.echoes()
-        return splices[np.argsort(-scores)].spans(pool)
+        merit = (
+            splices.merit + _INTACT * splices.longest_run / splices.length + judge_rare_words(pool, splices)
+        )
+        merit -= _BOILERPLATE_COST * has_boilerplate(pool)[pool.member[splices.starts]].sum(axis=1)
+        for_now = aim.fit(splices.length) - self._worn(pool, splices)
+
+        rows = np.argsort(-merit - for_now)[:_LONGLIST]
+        merit[rows] += judge_topics(pool, splices[rows])
+        rows = rows[_shortlist(pool, splices[rows], merit[rows] + for_now[rows])]
+        return self._finds(pool, splices[rows], merit[rows])
 
     def survey(self, order: int, count: int) -> tuple[float, list[Candidate]]:
         """About how many splices have one seam inside a sentence, and up to `count` of them at random."""
@@ -85,12 +83,12 @@ class Search:
         posts = self._rng.permutation(np.flatnonzero(era.allowed))[:_WORDS_SURVEYED]
         posts = posts[: era.corpus.about_posts("size", posts).cumsum().searchsorted(_WORDS_SURVEYED) + 2]
         pool = Pool(era, circles.one_circle(posts))
-        seams = find_seams(pool, order, len(posts), _ANY_LENGTH)
-        splices = splice(pool, seams, np.zeros(len(seams.left)), _ANY_LENGTH, twice=False)
+        seams = find_seams(pool, order, len(posts), ANY_LENGTH)
+        splices = splice(pool, seams, np.zeros(len(seams.left)), ANY_LENGTH, twice=False)
         # Their number grows with the number of pairs of posts.
         scale = len(self._material.posts) * np.count_nonzero(era.allowed) / len(posts) ** 2
         sample = splices[self._rng.permutation(len(splices.length))[:count]]
-        return scale * len(splices.length), sample.spans(pool)
+        return scale * len(splices.length), candidates_of(sample.pieces(pool))
 
     def _seeds(self, subject: Subject | None) -> tuple[Era, Array]:
         """Some random originals of a random era, all on the subject if there is one."""
@@ -108,15 +106,24 @@ class Search:
             parts.append(circles.within_budget(era, wider, _WORDS_WIDENED))
         return Pool(era, Rows.stack(parts), with_subject=len(parts[0]))
 
-    def _wear(self, pool: Pool, splices: Splices) -> Array:
-        """The cost of originals that were used lately or are boilerplate, and of overused words."""
-        tiredness = self._material.tiredness(pool.post + pool.era.first_post)[pool.member[splices.starts]]
-        excess = self._material.share_of_latest(pool.term) - pool.holders / len(pool.era.corpus)
-        pets = Totals(pool, (np.maximum(excess, 0) * pool.has_content) ** 2)
-        costs = _REST_COST * tiredness * (splices.starts < splices.stops)
-        costs += _BOILERPLATE_COST * has_boilerplate(pool)[pool.member[splices.starts]]
-        wear: Array = (costs + _PET_WORD_COST * pets.between(splices.starts, splices.stops)).sum(axis=1)
-        return wear
+    def _worn(self, pool: Pool, splices: Splices) -> Array:
+        originals = self._wear.of_originals(pool.post[pool.member[splices.starts]] + pool.era.first_post)
+        words = Totals(pool, self._wear.of_words(pool.term * pool.has_content, pool.shares()))
+        costs: Array = originals + words.between(splices.starts, splices.stops).sum(axis=1)
+        return costs
+
+    def _finds(self, pool: Pool, splices: Splices, merit: Array) -> Finds:
+        tokens = splices.tokens()
+        has_content = pool.has_content[tokens.values]
+        content = tokens.where(has_content)
+        return Finds(
+            pieces=splices.pieces(pool),
+            merit=merit + judge_phrasing(pool, tokens) + judge_meetings(pool, tokens, self._rng),
+            length=splices.length,
+            echoes=echoes(Rows(pool.term[tokens.values], tokens.bounds), has_content),
+            words=Rows(pool.term[content.values], content.bounds).padded(_WORDS_WATCHED),
+            shares=Rows(pool.shares()[content.values], content.bounds).padded(_WORDS_WATCHED),
+        )
 
 
 def _keeping(pool: Pool, splices: Splices, subject: Subject) -> Array:
@@ -129,7 +136,7 @@ def _keeping(pool: Pool, splices: Splices, subject: Subject) -> Array:
 
 
 def _shortlist(pool: Pool, splices: Splices, scores: Array) -> Array:
-    best = np.argsort(-scores)[: _SHORTLIST * _SHORTLISTED_PER_ORIGINAL]
+    best = np.argsort(-scores)
     longest = (splices.stops[best] - splices.starts[best]).argmax(axis=1)
     turns = ranks(pool.post[pool.member[splices.starts[best, longest]]], -scores[best])
     shortlist: Array = best[np.argsort(turns >= _SHORTLISTED_PER_ORIGINAL, kind="stable")[:_SHORTLIST]]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.chain.arrays import Array, Columns, Rows, ranks
+from bot.chain.arrays import Array, Columns, Rows, ranks, spread
 from bot.compose.copies import RUN_PERCENT
-from bot.compose.material import Candidate, Span
 from bot.compose.pool import Pool
 from bot.compose.seams import Seams
 
@@ -25,11 +24,15 @@ class Splices(Columns):
     length: Array
     longest_run: Array
 
-    def spans(self, pool: Pool) -> list[Candidate]:
+    def pieces(self, pool: Pool) -> Array:
+        """For each piece of each: its post in the corpus, and its start and stop in that post."""
         members = pool.member[self.starts]
         posts, origins = pool.post[members] + pool.era.first_post, pool.start[members]
-        rows = np.stack([posts, self.starts - origins, self.stops - origins], axis=2).tolist()
-        return [[Span(post, start, stop) for post, start, stop in row if start < stop] for row in rows]
+        return np.stack([posts, self.starts - origins, self.stops - origins], axis=2)
+
+    def tokens(self) -> Rows:
+        sizes = self.stops - self.starts
+        return Rows.of_lengths(spread(self.starts.ravel(), sizes.ravel()), sizes.sum(axis=1))
 
 
 def splice(pool: Pool, seams: Seams, merit: Array, lengths: range, *, twice: bool) -> Splices:

@@ -20,7 +20,7 @@ from bot.text import WordList, fingerprint, load_blocklist, load_sensitive
 # The note that holds the words which the owner has banned from the page.
 BANNED = "banned"
 # How many of the latest pieces count as recently used.
-MEMORY = 4000
+MEMORY = 12_000
 # Each try may cost a look-up of its originals.
 MAX_TRIES = 12
 

@@ -143,8 +143,10 @@ class Drafts:
 
     def recent_originals(self, limit: int) -> list[int]:
         """The originals of the latest pieces written, oldest first."""
-        query = self._scope.select(pieces, pieces.c.original).order_by(pieces.c.draft.desc()).limit(limit)
-        return self._scope.scalars(query)[::-1]
+        query = self._scope.select(pieces, pieces.c.original)
+        return self._scope.scalars(
+            query.order_by(pieces.c.draft.desc(), pieces.c.position.desc()).limit(limit)
+        )[::-1]
 
     def erase_made_from(self, originals: Sequence[int]) -> None:
         """Wipes the text of the drafts that used these originals. Their fingerprints still bar repeats."""

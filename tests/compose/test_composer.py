@@ -93,7 +93,7 @@ def test_silence_has_a_reason(style: Style, corpus: list[str], reason: str) -> N
 def test_walks_follow_the_counts_of_the_allowed_posts() -> None:
     chain = learn(["we like tea", "we like rain", "we drink tea", "cats like rain", *["we spam"] * 300])
     chain.update([], range(5, 305), "")
-    found = walks(Material(chain.corpus, RULES, ()), np.random.default_rng(0), 3000, 1)
+    found = walks(Material(chain.corpus, RULES), np.random.default_rng(0), 3000, 1)
     keys = chain.corpus.about_places("key", found.values).reshape(-1, 3)
     shares = sorted(count / 3000 for count in Counter(map(tuple, keys.tolist())).values())
     assert shares == pytest.approx([1 / 12, 1 / 6, 1 / 6, 1 / 4, 1 / 3], abs=0.025)
@@ -246,7 +246,7 @@ def test_every_era_of_a_large_corpus_is_drawn_on(monkeypatch: pytest.MonkeyPatch
 )
 def test_repeated_brackets_give_away_a_check_in(ending: str, is_boilerplate: bool) -> None:
     chain = learn([KETTLE, *(f"lunch{n} with{n} pals{n} {ending.format(n=n)}" for n in "abcdefghijkl")])
-    pool = Pool(Material(chain.corpus, RULES, ()).era_of(0), one_circle(np.arange(13)))
+    pool = Pool(Material(chain.corpus, RULES).era_of(0), one_circle(np.arange(13)))
     assert has_boilerplate(pool).tolist() == [False] + [is_boilerplate] * 12
 
 
