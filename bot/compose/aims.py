@@ -10,8 +10,9 @@ from bot.compose.material import Material
 
 ANY_LENGTH = range(1, 100)
 _MODELS = 16
-# In words. A shorter post has no room for parts that each say something.
-_SHORTEST_TARGET, _LONGEST_TARGET = 10, 40
+# In words. A shorter post has no room for parts that each say something. In a longer one the copy
+# check leaves so few places for the seams that most break the grammar.
+_SHORTEST_TARGET, _LONGEST_TARGET = 10, 32
 # A little longer than the author's, to leave room for the words that both originals share.
 _STRETCH = 1.3
 _LEEWAY = 1.25

@@ -12,7 +12,7 @@ from bot.chain import Chain
 from bot.compose.aims import take_after
 from bot.compose.credits import fewest_spans
 from bot.compose.filters import Filters
-from bot.compose.material import Candidate, Material
+from bot.compose.material import Material
 from bot.compose.reasons import explain_silence
 from bot.compose.rules import History, Rules
 from bot.compose.search import Search
@@ -113,13 +113,13 @@ class Composer:
 
     def _splice(self, order: int, subject: Subject | None) -> Iterator[Composition]:
         models = subject.posts if subject else self._material.posts
-        shelf, failures = Shelf(self._wear), 0
+        shelf, failures = Shelf(self._filters, self._wear), 0
         while failures < _SEARCHES:
             # On a given subject there are too few candidates to turn any away for its length.
             aim = take_after(self._material, models, self._rng, any_length=bool(subject or failures))
             if subject or failures or shelf.is_low(aim):
                 shelf.add(self._search.find(aim, order, subject, is_retry=failures > 0))
-            written = shelf.take(aim, self._passing)
+            written = shelf.take(aim)
             failures = 0 if written else failures + 1
             if written:
                 yield written
@@ -137,15 +137,10 @@ class Composer:
             if len(candidates) < size:
                 self.dropped["dead_end"] += size - len(candidates)
             failures += size
-            for _, written in self._passing(candidates):
+            for _, written in self._filters.passing(candidates):
                 if not subject or subject.is_in(written.text):
                     failures, count = 0, count - 1
                     yield written
-
-    def _passing(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, Composition]]:
-        for candidate, written in self._filters.passing(candidates):
-            self._wear.use(candidate)
-            yield candidate, written
 
     @contextmanager
     def _suspecting_damage(self) -> Iterator[None]:

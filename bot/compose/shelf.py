@@ -1,12 +1,11 @@
 """Keeps what the latest searches found, and chooses from it. One search then serves several posts."""
 
-from collections.abc import Callable, Iterator, Sequence
-
 import numpy as np
 
 from bot.chain.arrays import Array
 from bot.compose.aims import Aim
-from bot.compose.material import Candidate, candidates_of
+from bot.compose.filters import Filters
+from bot.compose.material import candidates_of
 from bot.compose.search import Finds
 from bot.compose.wear import Wear
 from bot.models import Composition
@@ -17,17 +16,17 @@ _FEWEST_CHOICES = 20
 # One of the first few nearly always passes the filters, and spelling out the others takes time.
 _BATCH_ENDS = (5, 30)
 
-Passing = Callable[[Sequence[Candidate]], Iterator[tuple[Candidate, Composition]]]
-
 
 class Shelf:
-    def __init__(self, wear: Wear) -> None:
+    def __init__(self, filters: Filters, wear: Wear) -> None:
+        self._filters = filters
         self._wear = wear
         self._finds: Finds
         self._is_left = np.zeros(0, bool)
         self._searches = self._posts_due = 0
 
     def is_low(self, aim: Aim) -> bool:
+        """Whether another search is due, or too few finds suit this aim."""
         if self._posts_due <= 0:
             return True
         echoes = self._finds.echoes[self._suitable(aim)]
@@ -41,8 +40,8 @@ class Shelf:
         # Until the shelf has filled, there is less to choose from.
         self._posts_due = min(self._searches, _POSTS_PER_SEARCH)
 
-    def take(self, aim: Aim, passing: Passing) -> Composition | None:
-        """The best find for this aim that passes. Those before it are thrown away."""
+    def take(self, aim: Aim) -> Composition | None:
+        """The best find for this aim that passes the filters. Those before it are thrown away."""
         self._posts_due -= 1
         rows = self._suitable(aim)
         finds = self._finds[rows]
@@ -51,7 +50,8 @@ class Shelf:
         scores -= self._wear.of_words(finds.words, finds.shares).sum(axis=1)
         for batch in np.split(rows[np.argsort(-scores)], _BATCH_ENDS):
             candidates = candidates_of(self._finds.pieces[batch])
-            for candidate, written in passing(candidates):
+            for candidate, written in self._filters.passing(candidates):
+                self._wear.use(candidate)
                 self._is_left[batch[: candidates.index(candidate) + 1]] = False
                 return written
             self._is_left[batch] = False
