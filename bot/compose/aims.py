@@ -18,7 +18,7 @@ _STRETCH = 1.3
 _LEEWAY = 1.25
 _LENGTH_COST = 6.0
 # What a repeated word is worth, in a post whose model repeats one and in any other.
-_ECHO_WANTED, _ECHO_UNWANTED = 1.0, -6.0
+_ECHO_WANTED, _ECHO_UNWANTED = 1.0, -5.5
 # A long post repeats some common word by chance anyway.
 _ECHO_IN_LONG_POST = -2.0
 

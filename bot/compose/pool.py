@@ -1,8 +1,10 @@
 """The originals of one search, laid out token by token, so that the search need not go back to the index."""
 
+from functools import cached_property
+
 import numpy as np
 
-from bot.chain.arrays import Array, Rows
+from bot.chain.arrays import Array, Rows, is_among
 from bot.compose.copies import LONGEST_RUN, LONGEST_UNSPACED_RUN
 from bot.compose.material import Era
 
@@ -37,9 +39,12 @@ class Pool:
         self.before = distances - distances[self.start].repeat(lengths)
         self.after = distances[self.end].repeat(lengths) - distances
 
-    def shares(self) -> Array:
-        """For each token, the share of the era's posts that hold its word."""
-        return self.holders / len(self.era.corpus)
+    @cached_property
+    def fair_share(self) -> Array:
+        """For each token, the share of posts that should hold its word: that of the era's originals."""
+        # Posts in a series join so well that they would take over, and its hashtag makes them look alike.
+        shares: Array = self.holders / len(self.era.corpus) / (1 + is_among(self.first, "#＃"))
+        return shares
 
 
 class Totals:

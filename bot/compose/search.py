@@ -43,7 +43,7 @@ class Finds(Columns):
     merit: Array
     length: Array
     echoes: Array
-    # Its first content words, and the share of the originals that hold each.
+    # Its first content words, and the share of posts that should hold each.
     words: Array
     shares: Array
 
@@ -108,7 +108,7 @@ class Search:
 
     def _worn(self, pool: Pool, splices: Splices) -> Array:
         originals = self._wear.of_originals(pool.post[pool.member[splices.starts]] + pool.era.first_post)
-        words = Totals(pool, self._wear.of_words(pool.term * pool.has_content, pool.shares()))
+        words = Totals(pool, self._wear.of_words(pool.term * pool.has_content, pool.fair_share))
         costs: Array = originals + words.between(splices.starts, splices.stops).sum(axis=1)
         return costs
 
@@ -122,7 +122,7 @@ class Search:
             length=splices.length,
             echoes=echoes(Rows(pool.term[tokens.values], tokens.bounds), has_content),
             words=Rows(pool.term[content.values], content.bounds).padded(_WORDS_WATCHED),
-            shares=Rows(pool.shares()[content.values], content.bounds).padded(_WORDS_WATCHED),
+            shares=Rows(pool.fair_share[content.values], content.bounds).padded(_WORDS_WATCHED),
         )
 
 

@@ -16,7 +16,7 @@ _HALF_REST, _LONGEST_HALF_REST = 0.25, 600
 # Rested or not, the same two originals give much the same post.
 _REJOINING_COST = 8.0
 _PAIR_SLOTS = 1_048_573
-_PET_WORD_COST, _RAREST_SHARE = 9000, 0.02
+_PET_WORD_COST, _RAREST_SHARE = 80, 0.02
 # A word's share of this many of the latest originals shows whether it is overused.
 _LATEST = 200
 
@@ -38,13 +38,13 @@ class Wear:
         costs += _REJOINING_COST * rejoined
         return costs
 
-    def of_words(self, terms: Array, usual_shares: Array) -> Array:
-        """For terms that a greater share of the latest originals hold than usual."""
+    def of_words(self, terms: Array, fair_shares: Array) -> Array:
+        """For terms that a greater share of the latest originals hold than should."""
         corpus = self._material.corpus
         places = corpus.places_of(np.array(self._latest, np.int64)).values
         shares = Tally.of([corpus.about_places("term", places)], 16)[terms] * (terms != 0) / _LATEST
         costs: Array = (
-            _PET_WORD_COST * np.maximum(shares - usual_shares, 0) ** 3 / (usual_shares + _RAREST_SHARE)
+            _PET_WORD_COST * np.maximum(shares - fair_shares, 0) ** 2 / (fair_shares + _RAREST_SHARE)
         )
         return costs
 
