@@ -43,10 +43,11 @@ def take_after(material: Material, posts: Array, rng: np.random.Generator, *, an
     """One of these posts sets the length. Another, of that length, decides whether a word may come twice."""
     corpus, models = material.corpus, rng.choice(posts, _MODELS)
     sizes = corpus.about_posts("size", models)
-    target = min(max(round(_STRETCH * sizes[0]), _SHORTEST_TARGET), _LONGEST_TARGET)
-    near = range(round(target / _LEEWAY), round(target * _LEEWAY) + 1)
+    run = LONGEST_UNSPACED_RUN if corpus.about_posts("unspaced", models[:1])[0] else LONGEST_RUN
+    # Where a word is one character, the copy check allows longer pieces.
+    target = min(max(round(_STRETCH * sizes[0]), _SHORTEST_TARGET), _LONGEST_TARGET * run // LONGEST_RUN)
+    near, twice = range(round(target / _LEEWAY), round(target * _LEEWAY) + 1), target > 1.5 * run
     model = models[np.abs(sizes - target).argmin(keepdims=True)]
-    twice = target > 1.5 * (LONGEST_UNSPACED_RUN if corpus.about_posts("unspaced", model)[0] else LONGEST_RUN)
     era, places = material.era_of(model[0]), corpus.places_of(model)
     terms = Rows(corpus.about_places("term", places.values), places.bounds)
     is_wanted = echoes(terms, era.has_content(era.corpus.popularity(terms.values)))[0]
