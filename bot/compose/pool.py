@@ -42,8 +42,8 @@ class Pool:
     @cached_property
     def fair_share(self) -> Array:
         """For each token, the share of posts that should hold its word: that of the era's originals."""
-        # Posts in a series join so well that they would take over, and its hashtag makes them look alike.
-        shares: Array = self.holders / len(self.era.corpus) / (1 + is_among(self.first, "#＃"))
+        # A hashtag gets none. The posts of its series join so well that they would take over.
+        shares: Array = self.holders / len(self.era.corpus) * ~is_among(self.first, "#＃")
         return shares
 
 
