@@ -16,7 +16,6 @@ from random import Random
 
 from bot.app.fleet import Fleet
 from bot.app.learning import harvest
-from bot.jobs.learn import learn
 from bot.jobs.timetable import Turn
 from bot.jobs.turns import book
 from bot.models import Post
@@ -29,7 +28,7 @@ HEAD_START = timedelta(seconds=30)
 
 
 def fill(fleet: Fleet) -> None:
-    """One bot harvests, and the others are given what it stored."""
+    """One bot reads the history, and the others are given what it stored."""
     first, *others = fleet.bots
     pioneer = fleet.open(first)
     harvest(pioneer, lambda *_: None)
@@ -41,7 +40,13 @@ def fill(fleet: Fleet) -> None:
             own, address=source.address, profile_ref=source.profile_ref, cursor=source.cursor
         )
         bot.store.originals.add(own.number, posts)
-        learn(bot)
+        # A bot that has never harvested holds its first post back until it has.
+        harvest(bot, lambda *_: None)
+    for bot in map(fleet.open, fleet.bots):
+        # So that the service has to read the account and sweep its posts again.
+        for key in ("harvested:", "swept:"):
+            for rest in bot.store.notes.under(key):
+                bot.store.notes.drop(key + rest)
 
 
 def memory(pid: int, kind: str) -> float:

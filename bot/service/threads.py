@@ -80,9 +80,7 @@ class ThreadRunner:
             job.name for job, (_, since) in self._running.items() if now - since < STARTING_SECONDS
         )
         for lane, waiting in list(self._lanes.items()):
-            while (
-                waiting and in_lane[lane] < PER_LANE and starting[waiting[0].name] < STARTING[waiting[0].name]
-            ):
+            while waiting and in_lane[lane] < PER_LANE and _has_room(waiting[0].name, starting):
                 if self._is_stopping or len(self._running) >= MAX_THREADS:
                     return
                 job = waiting.popleft()
@@ -109,3 +107,10 @@ class ThreadRunner:
                     self._resting[job] = time.monotonic() + REST_SECONDS
                 self._changed.notify_all()
                 self._start_some()
+
+
+def _has_room(job: str, starting: Counter[str]) -> bool:
+    """Only a post has a time to keep. Beside one, the other kinds share one place, so that none starves."""
+    if job != "post" and starting["post"]:
+        return starting.total() == starting["post"]
+    return starting[job] < STARTING[job]
