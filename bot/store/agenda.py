@@ -7,11 +7,12 @@ from typing import NamedTuple
 from sqlalchemy import or_, select
 
 from bot.store.database import Database
-from bot.store.scope import Scope
+from bot.store.scope import Scope, prepared
 from bot.store.tables import agenda, bots
 
 # An entry that was made further in the future than this shows that the clock was set back.
 CLOCK_SLACK = timedelta(minutes=1)
+_ALL = prepared(agenda)
 
 
 class Appointment(NamedTuple):
@@ -30,7 +31,7 @@ class Agenda:
         self._scope = scope
 
     def all(self) -> dict[str, Appointment]:
-        return {row[0]: Appointment(*row) for row in self._scope.rows(self._scope.select(agenda))}
+        return {row[0]: Appointment(*row) for row in self._scope.rows(_ALL)}
 
     def wake(self, jobs: Iterable[str], now: datetime) -> None:
         """Has the service run these jobs now. Each decides for itself whether there is work."""

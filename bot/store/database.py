@@ -77,9 +77,9 @@ class Database:
             finally:
                 self._thread.connection = None
 
-    def rows(self, query: Executable) -> Sequence[Any]:
+    def rows(self, query: Executable, **values: Any) -> Sequence[Any]:
         with self.connection() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, values).all()
 
     def insert(self, table: Table) -> Any:
         """An INSERT with `on_conflict_…`, which SQLAlchemy offers only by dialect."""

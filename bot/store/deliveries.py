@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from bot.models import Visibility
-from bot.store.scope import Scope
+from bot.store.scope import Scope, prepared
 from bot.store.tables import deliveries
 
 State = Literal[
@@ -35,6 +35,9 @@ class Delivery(NamedTuple):
     problem: str = ""
 
 
+_OPEN = prepared(deliveries).where(deliveries.c.state.in_(OPEN))
+
+
 class Deliveries:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -49,7 +52,7 @@ class Deliveries:
 
     def open(self) -> list[Delivery]:
         """Those with work left, oldest first."""
-        return self._read(deliveries.c.state.in_(OPEN))
+        return sorted(Delivery(*row) for row in self._scope.rows(_OPEN))
 
     def of(self, drafts: Sequence[int]) -> list[Delivery]:
         return self._read(deliveries.c.draft.in_(drafts))

@@ -6,13 +6,22 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from sqlalchemy import bindparam
+
 from bot.models import Account, Composition, Parent, Piece, Visibility
-from bot.store.scope import Scope, batches
+from bot.store.scope import Scope, batches, prepared
 from bot.store.tables import drafts, pieces
 
 Kind = Literal["post", "reply", "credit"]
 # Waiting for the owner; ready for its turn; handed to the outbox; turned down; overtaken by events.
 State = Literal["waiting", "ready", "released", "rejected", "discarded"]
+
+_WITH_FINGERPRINT = prepared(drafts, drafts.c.id).where(drafts.c.fingerprint == bindparam("fingerprint"))
+_RECENT_ORIGINALS = (
+    prepared(pieces, pieces.c.original)
+    .order_by(pieces.c.draft.desc(), pieces.c.position.desc())
+    .limit(bindparam("limit"))
+)
 
 
 @dataclass(frozen=True)
@@ -126,7 +135,9 @@ class Drafts:
         return self._read(drafts.c.thread == thread)
 
     def has_fingerprint(self, fingerprint: str, *, besides: int = 0) -> bool:
-        return bool(self._scope.count(drafts, drafts.c.fingerprint == fingerprint, drafts.c.id != besides))
+        return any(
+            found != besides for found in self._scope.scalars(_WITH_FINGERPRINT, fingerprint=fingerprint)
+        )
 
     def fingerprints(self) -> set[str]:
         return set(self._scope.scalars(self._scope.select(drafts, drafts.c.fingerprint)))
@@ -143,10 +154,7 @@ class Drafts:
 
     def recent_originals(self, limit: int) -> list[int]:
         """The originals of the latest pieces written, oldest first."""
-        query = self._scope.select(pieces, pieces.c.original)
-        return self._scope.scalars(
-            query.order_by(pieces.c.draft.desc(), pieces.c.position.desc()).limit(limit)
-        )[::-1]
+        return self._scope.scalars(_RECENT_ORIGINALS, limit=limit)[::-1]
 
     def erase_made_from(self, originals: Sequence[int]) -> None:
         """Wipes the text of the drafts that used these originals. Their fingerprints still bar repeats."""

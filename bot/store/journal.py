@@ -7,11 +7,16 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from bot.store.database import Database
-from bot.store.scope import Scope
+from bot.store.scope import Scope, prepared
 from bot.store.tables import bots, changes
 
 # An index that is further behind than this is rebuilt.
 KEPT_CHANGES = 1000
+_HEAD = (
+    prepared(changes, changes.c.serial, changes.c.stamp, changes.c.last_number)
+    .order_by(changes.c.serial.desc())
+    .limit(1)
+)
 
 
 class Backlog(NamedTuple):
@@ -59,8 +64,7 @@ class Journal:
         )
 
     def _head(self) -> tuple[int, str, int]:
-        query = self._scope.select(changes, changes.c.serial, changes.c.stamp, changes.c.last_number)
-        rows = self._scope.rows(query.order_by(changes.c.serial.desc()).limit(1))
+        rows = self._scope.rows(_HEAD)
         return (rows[0][0], rows[0][1], rows[0][2]) if rows else (0, "", 0)
 
 

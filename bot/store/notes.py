@@ -3,8 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bot.store.scope import Scope
+from sqlalchemy import Integer, bindparam, func
+
+from bot.store.scope import Scope, prepared
 from bot.store.tables import counters, notes
+
+_NOTE = prepared(notes, notes.c.value).where(notes.c.key == bindparam("key"))
+_UNDER = prepared(notes).where(
+    func.substr(notes.c.key, 1, bindparam("length", type_=Integer)) == bindparam("prefix")
+)
 
 
 class Notes:
@@ -14,7 +21,7 @@ class Notes:
         self._scope = scope
 
     def get(self, key: str) -> Any:
-        found = self._scope.scalars(self._scope.select(notes, notes.c.value).where(notes.c.key == key))
+        found = self._scope.scalars(_NOTE, key=key)
         return found[0] if found else None
 
     def put(self, key: str, value: Any) -> None:
@@ -26,9 +33,7 @@ class Notes:
             self._scope.delete(notes, notes.c.key == key)
 
     def under(self, prefix: str) -> dict[str, Any]:
-        rows = self._scope.rows(
-            self._scope.select(notes).where(notes.c.key.startswith(prefix, autoescape=True))
-        )
+        rows = self._scope.rows(_UNDER, length=len(prefix), prefix=prefix)
         return {key.removeprefix(prefix): value for key, value in rows}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
 
 from bot.store import tables
 from bot.store.database import Database
@@ -15,6 +15,15 @@ BATCH = 5000
 
 def batches(items: Sequence[Any]) -> Iterator[Sequence[Any]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+def prepared(table: Table, *columns: Any) -> Select[Any]:
+    """Like `Scope.select`, for whichever scope runs it. Building a query takes longer than running it."""
+    return _select(table, columns, bindparam("scope"))
+
+
+def _select(table: Table, columns: Sequence[Any], bot: object) -> Select[Any]:
+    return select(*columns or list(table.c)[1:]).where(table.c.bot == bot)
 
 
 class Scope:
@@ -33,13 +42,13 @@ class Scope:
 
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         """The given columns of this bot's rows, or else all but `bot`."""
-        return select(*columns or list(table.c)[1:]).where(table.c.bot == self.bot)
+        return _select(table, columns, self.bot)
 
-    def rows(self, query: Select[Any]) -> Sequence[Any]:
-        return self.database.rows(query)
+    def rows(self, query: Select[Any], **values: Any) -> Sequence[Any]:
+        return self.database.rows(query, scope=self.bot, **values)
 
-    def scalars(self, query: Select[Any]) -> list[Any]:
-        return [row[0] for row in self.rows(query)]
+    def scalars(self, query: Select[Any], **values: Any) -> list[Any]:
+        return [row[0] for row in self.rows(query, **values)]
 
     def count(self, table: Table, *conditions: ColumnElement[bool]) -> int:
         return int(self.rows(self.select(table, func.count()).where(*conditions))[0][0])

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from bot.models import Address
-from bot.store.scope import Scope
+from bot.store.scope import Scope, prepared
 from bot.store.tables import sources
 
 # By the owner; by its own "forget me"; by its profile or a block.
 Erasure = Literal["", "forgotten", "withdrawn", "opted_out"]
+_ALL = prepared(sources).order_by(sources.c.number)
 
 
 class Source(NamedTuple):
@@ -62,7 +63,7 @@ class Sources:
         return source._replace(**values)
 
     def _where(self, *conditions: Any) -> list[Source]:
-        query = self._scope.select(sources).where(*conditions).order_by(sources.c.number)
+        query = _ALL.where(*conditions) if conditions else _ALL
         return [
             Source(*row)._replace(address=Address(*row.address) if row.address else None)
             for row in self._scope.rows(query)
