@@ -18,7 +18,7 @@ _QUOTES = " \xa0\u3000\"'“”„‘’«»「」"
 def load_blocklist(path: Path | None) -> WordList:
     """What the bot never says: the built-in slurs, and the owner's file as it is now."""
     slurs = _built_in("slurs.txt")
-    return slurs.plus(_entries(_read(path, "MYNAH_BLOCKLIST"))) if path else slurs
+    return slurs.plus([*_entries(_read(path, "MYNAH_BLOCKLIST"))]) if path else slurs
 
 
 def load_sensitive(path: Path | None) -> WordList:

@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 
 from bot.text.normal import words
 from bot.text.patterns import lazy
@@ -22,15 +22,15 @@ class WordList:
     def __init__(self, entries: Iterable[str] = ()) -> None:
         self.entries = tuple(dict.fromkeys(filter(None, map(str.strip, entries))))
 
-    def plus(self, entries: Iterable[str]) -> "WordList":
-        return WordList([*self.entries, *entries])
+    def plus(self, entries: Sequence[str]) -> "WordList":
+        return WordList([*self.entries, *entries]) if entries else self
 
     def matches(self, text: str) -> bool:
         return self._index.matches(text)
 
     @cached_property
     def _index(self) -> "_Index":
-        return _Index(self.entries)
+        return _index_of(self.entries)
 
 
 class _Index:
@@ -75,6 +75,10 @@ class _Index:
             return False
         spaced = f" {' '.join(terms)} "
         return any(phrase in spaced for head in heads for phrase in self._phrases[head])
+
+
+# Lists are read afresh for every post, and seldom change.
+_index_of = lru_cache(maxsize=8)(_Index)
 
 
 def _plain(text: str) -> str:
