@@ -8,11 +8,15 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 from bot.models import Account, Address
 from bot.platforms.protocol import Publisher, Reader
 from bot.settings import NETWORKS, Settings, secrets_of, without_secrets
 from bot.store import Store
+
+if TYPE_CHECKING:
+    from bot.chain import Chain
 
 
 class Clock:
@@ -39,6 +43,8 @@ class Bot:
     ledger: Store | None = None
     # True once the process has been told to stop; long jobs look between steps.
     is_stopping: Callable[[], bool] = bool
+    # What `learn` gave last. Opening it again would cost as much as writing a post.
+    chain: "Chain | None" = None
 
     @property
     def log(self) -> logging.LoggerAdapter[logging.Logger]:

@@ -12,14 +12,20 @@ from bot.store.folder import file_lock
 
 def learn(bot: Bot, *, thorough: bool = False) -> Chain:
     """The chain of every stored post. `thorough` also checks its files and purges forgotten words."""
+    bot.chain = (None if thorough else _if_level(bot)) or _mend(bot, thorough)
+    return bot.chain
+
+
+def _if_level(bot: Bot) -> Chain | None:
+    try:
+        chain = bot.chain or Chain(bot.index_folder)
+    except DamagedIndex:
+        return None
+    return chain if chain.mark == bot.store.originals.journal.mark() else None
+
+
+def _mend(bot: Bot, thorough: bool) -> Chain:
     folder = bot.index_folder
-    if not thorough:
-        try:
-            chain = Chain(folder)
-            if chain.mark == bot.store.originals.journal.mark():
-                return chain
-        except DamagedIndex:
-            pass
     try:
         with file_lock(bot.settings.data_dir, f"{folder.name}.index") if folder else nullcontext():
             try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from bot.app import posting, writing
+from bot.jobs.learn import learn
 from bot.jobs.write import NothingToSay
 from tests import corpus
 
@@ -114,3 +115,11 @@ def test_a_rare_subject_is_found(rig, style):
 def test_one_shared_word_is_enough_at_order_one(rig):
     rig.import_posts(["ducks enjoy rain", "we enjoy toast"])
     assert sorted(written(rig, order=1)) == ["ducks enjoy toast", "we enjoy rain"]
+
+
+def test_a_bot_keeps_its_index_open_until_the_posts_change(rig):
+    rig.import_posts(PAIR[:1])
+    bot = rig.bot()
+    assert learn(bot) is learn(bot)
+    rig.import_posts(PAIR)
+    assert {post.text for post in writing.generate(bot, 2)} == CROSSOVERS
