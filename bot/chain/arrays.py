@@ -13,6 +13,7 @@ Array = NDArray[Any]
 PLACE_BITS = 22
 CODE_BITS = 64 - PLACE_BITS
 _PLACE_MASK = np.uint64((1 << PLACE_BITS) - 1)
+_LARGE_ARRAY, _MANY_SEARCHES = 50_000, 200
 
 
 def mix(values: Array) -> Array:
@@ -37,6 +38,13 @@ def spread(starts: Array, lengths: Array) -> Array:
     indices: Array = (starts - ends + lengths).repeat(lengths)
     indices += np.arange(len(indices))
     return indices
+
+
+def running_totals(values: Array) -> Array:
+    """The sum before each value, and after the last."""
+    totals = np.zeros(len(values) + 1, np.int64 if values.dtype.kind in "bi" else values.dtype)
+    totals[1:] = values
+    return totals.cumsum(out=totals)
 
 
 def firsts(ordered: Array) -> Array:
@@ -71,11 +79,22 @@ def pairs_within(groups: Array, reach: int) -> tuple[Array, Array]:
     return rows.repeat(counts.repeat(sizes)), partners
 
 
+def count_below(ordered: Array, wanted: Array) -> Array:
+    """Like `searchsorted`. In a large array it is three times as quick, as all wait for memory together."""
+    if len(ordered) < _LARGE_ARRAY or len(wanted) < _MANY_SEARCHES:
+        return ordered.searchsorted(wanted)
+    counts, span = np.zeros(len(wanted), np.int64), len(ordered) + 1
+    while half := span // 2:
+        counts += (ordered[half - 1 :].take(counts) < wanted) * half
+        span -= half
+    return counts
+
+
 def look_up(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted value is in a sorted array, and whether it is there at all."""
     if not len(ordered):
         return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
-    at = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
+    at = np.minimum(count_below(ordered, wanted), len(ordered) - 1)
     return at, ordered[at] == wanted
 
 
@@ -96,10 +115,6 @@ class Columns:
     def __getitem__(self, rows: Array) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
-    def __add__(self, other: Self) -> Self:
-        names = (column.name for column in fields(self))
-        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
-
 
 @dataclass(frozen=True)
 class Tally:
@@ -115,7 +130,7 @@ class Tally:
         return cls(counts)
 
     def __getitem__(self, hashes: Array) -> Array:
-        counts: Array = self.counts[(hashes >> 65 - len(self.counts).bit_length()).view(np.int64)]
+        counts: Array = self.counts.take((hashes >> 65 - len(self.counts).bit_length()).view(np.int64))
         return counts
 
 
@@ -128,9 +143,7 @@ class Rows:
 
     @classmethod
     def of_lengths(cls, values: Array, lengths: Array) -> Self:
-        bounds = np.zeros(len(lengths) + 1, np.int64)
-        lengths.cumsum(out=bounds[1:])
-        return cls(values, bounds)
+        return cls(values, running_totals(lengths))
 
     @classmethod
     def grouped(cls, values: Array, owners: Array, count: int) -> Self:
@@ -156,22 +169,18 @@ class Rows:
         """The place of each value in its row."""
         return spread(np.zeros(len(self), np.int64), self.lengths())
 
+    def middles(self) -> Array:
+        """Where the second half of each row starts."""
+        return (self.bounds[:-1] + self.bounds[1:]) // 2
+
     def second_halves(self) -> Array:
         """Marks the values in the second half of their row."""
-        lengths = self.lengths()
-        return self.columns() >= (lengths // 2).repeat(lengths)
-
-    def padded(self, width: int) -> Array:
-        """The first values of each row, and zeros where it has no more."""
-        columns = self.columns()
-        table = np.zeros((len(self), width + 1), self.values.dtype)
-        table[self.owners(), np.minimum(columns, width)] = self.values
-        return table[:, :width]
+        return np.arange(len(self.values)) >= self.middles().repeat(self.lengths())
 
     def sums(self) -> Array:
-        totals = self.values.cumsum()
-        at_bounds = np.concatenate([np.zeros(1, totals.dtype), totals])[self.bounds]
-        return np.diff(at_bounds)
+        at_bounds = running_totals(self.values).take(self.bounds)
+        sums: Array = at_bounds[1:] - at_bounds[:-1]
+        return sums
 
     def hashes(self) -> Array:
         """A 64-bit hash of each row, the same in every process. That of an empty row is zero."""
@@ -187,11 +196,12 @@ class Rows:
     def take(self, rows: Array) -> "Rows":
         starts = self.bounds[rows]
         lengths = self.bounds[rows + 1] - starts
-        return Rows.of_lengths(self.values[spread(starts, lengths)], lengths)
+        return Rows.of_lengths(self.values.take(spread(starts, lengths)), lengths)
 
     def where(self, keep: Array) -> "Rows":
         """The same rows, with only the marked values."""
-        return Rows.of_lengths(self.values[keep], Rows(keep, self.bounds).sums())
+        kept = keep.nonzero()[0]
+        return Rows(self.values.take(kept), kept.searchsorted(self.bounds))
 
     def lists(self) -> list[list[int]]:
         values, bounds = self.values.tolist(), self.bounds.tolist()
@@ -217,8 +227,11 @@ class Postings:
     def find(self, codes: Array, bits: int = CODE_BITS) -> tuple[Array, Array]:
         """The first entry and the number of entries that agree with each code in its top bits."""
         rest = np.uint64((1 << 64 - bits) - 1)
-        starts = self.entries.searchsorted(codes & ~rest)
-        return starts, self.entries.searchsorted(codes | rest, "right") - starts
+        # No entry has the very last place, so none is missed by stopping below it.
+        starts, stops = count_below(self.entries, np.concatenate([codes & ~rest, codes | rest])).reshape(
+            2, -1
+        )
+        return starts, stops - starts
 
     @staticmethod
     def agree(codes: Array, hashes: Array) -> Array:
@@ -232,7 +245,7 @@ class Postings:
         return look_up(self.entries, wanted)[1]
 
     def places(self, indices: Array) -> Array:
-        places: Array = self.entries[indices] & _PLACE_MASK
+        places: Array = self.entries.take(indices) & _PLACE_MASK
         return places.view(np.int64)
 
     def codes(self) -> Array:

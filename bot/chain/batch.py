@@ -67,6 +67,9 @@ class Batch:
         found = self.words.take(tokens.values)
         return Rows(found.values, found.bounds[tokens.bounds])
 
+    def terms_of(self, tokens: Rows) -> Rows:
+        return Rows(self.vocabulary["term"].take(tokens.values), tokens.bounds)
+
     def tokens_of(self, posts: Array) -> list[list[str]]:
         """Checked against what was learned, so that a damaged file cannot put words in a post."""
         tokens = self.tokens.take(posts)

@@ -12,7 +12,7 @@ from bot.chain import codes
 from bot.chain.arrays import CODE_BITS, Array, Postings, Rows, Tally, spread
 from bot.chain.batch import BOUNDARY, FULL
 from bot.chain.segment import Segment, number_codes
-from bot.chain.topics import Topics
+from bot.chain.topics import DIMENSIONS, Topics
 
 # When nearly everything fits a template, that is the author's voice and nothing is left out for it.
 _MOSTLY_AUTOMATED = 0.8
@@ -36,6 +36,8 @@ class Hits:
 
     def pick(self, queries: Array, nth: Array) -> Array:
         """The nth hit of each query."""
+        if len(self._indexes) == 1:
+            return self._indexes[0].places(self._starts[0].take(queries) + nth)
         found = np.empty(len(queries), np.int64)
         for row, index in enumerate(self._indexes):
             counts = self._counts[row][queries]
@@ -48,9 +50,8 @@ class Hits:
         """Like `every`, but of a query with more hits only `limit`, evenly spaced."""
         counts = self.counts[queries]
         taken = np.minimum(counts, limit)
-        owners = np.arange(len(queries)).repeat(taken)
-        steps = spread(np.zeros_like(taken), taken) + rng.random(len(queries))[owners] * 0.999
-        return owners, self.pick(queries[owners], (steps * counts[owners] / taken[owners]).astype(np.int64))
+        steps = spread(rng.random(len(queries)) * 0.999, taken) * np.maximum(counts / limit, 1).repeat(taken)
+        return np.arange(len(queries)).repeat(taken), self.pick(queries.repeat(taken), steps.astype(np.int64))
 
     def every(self, queries: Array | None = None) -> tuple[Array, Array]:
         """All hits of the queries, in no order: which of them each belongs to, and its place."""
@@ -121,6 +122,16 @@ class Corpus:
     def topics(self) -> Topics:
         """Each segment's vectors have their own directions, so the largest one's serve for all."""
         return max(self.segments, key=lambda segment: segment.size).topics
+
+    def directions(self, posts: Array) -> Array:
+        """Where each post points among `topics`."""
+        topics, found = self.topics, np.empty((len(posts), DIMENSIONS), np.int8)
+        for segment, chosen, local in self.by_segment(posts):
+            if segment.topics is topics:
+                found[chosen] = segment.directions.take(local, axis=0)
+            else:
+                found[chosen] = topics.of(segment.batch.terms_of(segment.batch.tokens.take(local)))
+        return found
 
     def column(self, name: str) -> Array:
         """One fact about every post."""
@@ -196,13 +207,17 @@ class Corpus:
         counts: Array = self._popularity[terms] * (terms != 0)
         return counts
 
-    def hold(self, posts: Array, terms: Array) -> Array:
-        """Whether each post holds its term."""
-        held = self.signatures("terms", posts) & codes.signature_bits(terms) != 0
-        possible = np.flatnonzero(held)
-        for segment, chosen, local in self.by_segment(posts[possible]):
-            held[possible[chosen]] = segment.holders.has(terms[possible[chosen]], local)
-        return np.asarray(held)
+    def holders_among(self, groups: Rows, asked: Array, terms: Array) -> tuple[Array, Array]:
+        """Seeks each term in the group of posts that it asks for. Gives each find's term, and its post."""
+        signatures = Rows(self.signatures("terms", groups.values), groups.bounds).take(asked)
+        lengths = signatures.lengths()
+        possible = np.flatnonzero(signatures.values & codes.signature_bits(terms).repeat(lengths))
+        rows = signatures.owners().take(possible)
+        posts = groups.values.take(possible + (groups.bounds[asked] - signatures.bounds[:-1]).take(rows))
+        is_held = np.empty(len(posts), bool)
+        for segment, chosen, local in self.by_segment(posts):
+            is_held[chosen] = segment.holders.has(terms.take(rows[chosen]), local)
+        return rows[is_held], posts[is_held]
 
     def saying(self, phrases: Array) -> Hits:
         """The posts that hold each phrase, forgotten ones too."""

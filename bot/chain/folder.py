@@ -16,7 +16,7 @@ from bot.chain.segment import Segment
 from bot.errors import DamagedIndex
 
 # Raise this when the arrays or their meaning change. Old folders are then rebuilt.
-FORMAT = 5
+FORMAT = 6
 
 _MANIFEST = "manifest"
 _SUFFIX = ".part"

@@ -28,15 +28,18 @@ class Segment:
     # Per token: its "post", and its "distance" in words from the start of the segment.
     places: Table
     topics: Topics
+    # Per post, its direction among the topics.
+    directions: Array
 
     @classmethod
     def build(cls, batch: Batch) -> Self:
         posts = np.arange(len(batch))
         words = batch.words_of(posts)
         phrases = codes.phrases(words)
-        terms = Rows(batch.vocabulary["term"][batch.tokens.values], batch.tokens.bounds)
+        terms = batch.terms_of(batch.tokens)
         signed = {"words": words, "pairs": codes.pairs(words), "terms": terms}
         holders = _index_holders(batch, words)
+        topics = Topics.learn(holders, len(batch))
         return cls(
             batch,
             contexts=_index_contexts(batch),
@@ -45,7 +48,8 @@ class Segment:
             numbers=Postings.build(number_codes(batch.posts["number"]), posts),
             signatures={name: codes.signatures(hashes) for name, hashes in signed.items()},
             places={"post": batch.tokens.owners(), "distance": _distances(batch)},
-            topics=Topics.learn(holders, len(batch)),
+            topics=topics,
+            directions=topics.of(terms),
         )
 
     @property
@@ -57,6 +61,7 @@ class Segment:
         tables = {"posts": batch.posts, "vocabulary": batch.vocabulary}
         tables |= {"signatures": self.signatures, "places": self.places}
         tables["topics"] = {"codes": self.topics.codes, "vectors": self.topics.vectors.ravel()}
+        tables["topics"]["directions"] = self.directions.ravel()
         tables |= {name: vars(getattr(batch, name)) for name in ("tokens", "spellings", "words")}
         tables |= {name: vars(getattr(self, name)) for name in ("contexts", "holders", "phrases", "numbers")}
         return {f"{name}.{part}": array for name, table in tables.items() for part, array in table.items()}
@@ -70,8 +75,17 @@ class Segment:
         rows = {name: Rows(**tables[name]) for name in ("tokens", "spellings", "words")}
         indexes = {name: Postings(**tables[name]) for name in ("contexts", "holders", "phrases", "numbers")}
         batch = Batch(posts=tables["posts"], vocabulary=tables["vocabulary"], **rows)
-        topics = Topics(tables["topics"]["codes"], tables["topics"]["vectors"].reshape(-1, DIMENSIONS))
-        return cls(batch, signatures=tables["signatures"], places=tables["places"], topics=topics, **indexes)
+        vectors, directions = (
+            tables["topics"][name].reshape(-1, DIMENSIONS) for name in ("vectors", "directions")
+        )
+        return cls(
+            batch,
+            signatures=tables["signatures"],
+            places=tables["places"],
+            topics=Topics(tables["topics"]["codes"], vectors),
+            directions=directions,
+            **indexes,
+        )
 
 
 def number_codes(numbers: Array) -> Array:

@@ -9,6 +9,8 @@ import numpy as np
 from bot.chain.arrays import Array, Postings, Rows, firsts, spread
 
 DIMENSIONS = 48
+# The length of a direction.
+BYTE = 127
 # A word is described by how often it meets each of the commonest words, its landmarks.
 _LANDMARKS = 512
 _MOST_WORDS = 12_000
@@ -17,6 +19,7 @@ _POSTS_PER_WORD = 128
 _FEWEST_POSTS = 400
 # The longest vectors then fill a byte per dimension.
 _SCALE = 16
+_WORDS_SEEN = 24
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,27 @@ class Topics:
         vectors = np.concatenate([vectors, _compress(met, counts[words], posts)])
         return cls(np.append(np.uint64(0), codes[by_word.bounds[words]]), vectors)
 
-    def of(self, terms: Array) -> Array:
-        """Zeros for an unknown word, and for the few in a hundred whose slot a commoner one has."""
-        rows = self._rows[self._slots(terms)]
-        vectors: Array = self.vectors.take(rows * Postings.agree(self.codes[rows], terms), axis=0)
-        return vectors
+    def of(self, terms: Rows) -> Array:
+        """The direction of each row's words together, as bytes for `cosines`. Zeros if none is known."""
+        rows = self._rows[self._slots(terms.values)]
+        # A few words in a hundred are unknown because a commoner one has their slot.
+        known = Rows(rows, terms.bounds).where(
+            (rows > 0) & Postings.agree(self.codes.take(rows), terms.values)
+        )
+        # Longest first, so that the rows which have an nth word are a slice.
+        lengths = np.minimum(known.lengths(), _WORDS_SEEN).astype(np.int8)
+        order = np.argsort(-lengths, kind="stable")
+        starts, totals = known.bounds[order], np.zeros((len(terms), DIMENSIONS), np.int16)
+        for nth, count in enumerate((len(terms) - np.bincount(lengths).cumsum()[:-1]).tolist()):
+            totals[:count] += self.vectors.take(known.values[starts[:count] + nth], axis=0)
+        directions = np.empty(totals.shape, np.int8)
+        directions[order] = np.rint(_unit(totals.astype(np.float32)) * BYTE)
+        return directions
 
     @cached_property
     def _rows(self) -> Array:
         rows = np.zeros(1 << 18, np.int16)
-        rows[self._slots(self.codes)] = np.arange(len(self.codes))
+        rows[self._slots(self.codes)] = np.arange(len(self.codes)) * self.vectors.any(axis=1)
         return rows
 
     @staticmethod
@@ -83,7 +97,7 @@ def _compress(met: Array, counts: Array, posts: int) -> Array:
     chance = np.outer(met.sum(axis=1), met.sum(axis=0) / (met.sum() + 1))
     surprise = np.log(np.maximum(met / (chance + 1e-9), 1))
     strengths, directions = np.linalg.eigh(surprise.T @ surprise)
-    vectors = unit(surprise @ (directions[:, -DIMENSIONS:] / (np.abs(strengths[-DIMENSIONS:]) + 1) ** 0.25))
+    vectors = _unit(surprise @ (directions[:, -DIMENSIONS:] / (np.abs(strengths[-DIMENSIONS:]) + 1) ** 0.25))
     weights = np.clip(np.log(posts / counts) - 1.5, 0, 6)
     # What all of the author's posts have in common says nothing about any two.
     vectors -= (counts * weights) @ vectors / (counts @ weights + 1)
@@ -91,7 +105,13 @@ def _compress(met: Array, counts: Array, posts: int) -> Array:
     return weighted
 
 
-def unit(vectors: Array) -> Array:
+def cosines(one: Array, other: Array) -> Array:
+    """For pairs of directions."""
+    products: Array = np.einsum("ij,ij->i", one.astype(np.float32), other.astype(np.float32))
+    return products / BYTE**2
+
+
+def _unit(vectors: Array) -> Array:
     """Each row with a length of one, unless it has none."""
     scaled: Array = vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9)[:, None]
     return scaled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bot.chain.arrays import Array, Rows, distinct, ranks
+from bot.chain.arrays import Array, Rows, distinct
 from bot.compose.material import Era
 
 _CIRCLE_SIZE = 128
@@ -12,16 +12,18 @@ _WELL_KNOWN = 6
 _USES_TRIED = 6
 
 
-def by_subject(era: Era, seeds: Array, rng: np.random.Generator) -> Rows:
-    """For one telling word of each seed, some of the posts that hold it."""
+def by_subject(era: Era, seeds: Array, size: int, rng: np.random.Generator) -> Rows:
+    """For one telling word of each seed, some of the posts that hold it, up to `size` in all."""
     places = era.corpus.places_of(seeds)
-    terms, once = np.unique(era.corpus.about_places("term", places.values), return_index=True)
+    terms = era.corpus.about_places("term", places.values)
     holders = era.corpus.popularity(terms)
-    telling = np.flatnonzero(era.is_telling(holders))
-    luck = rng.random(len(telling)) + (holders[telling] < _WELL_KNOWN)
-    subjects = rng.permutation(terms[telling[ranks(places.owners()[once[telling]], luck) == 0]])
-    circles, posts = era.corpus.holding(subjects).sample(np.arange(len(subjects)), _CIRCLE_SIZE, rng)
-    return Rows.grouped(posts, circles, len(subjects)).where(era.allowed[posts])
+    luck = (1 + rng.random(len(terms)) + (holders >= _WELL_KNOWN)) * era.is_telling(holders)
+    is_chosen = luck == np.maximum.reduceat(luck, places.bounds[:-1]).repeat(places.lengths())
+    subjects = rng.permutation(distinct(terms[is_chosen & (luck > 0)]))
+    hits = era.corpus.holding(subjects)
+    wanted = np.flatnonzero(np.minimum(hits.counts, _CIRCLE_SIZE).cumsum() <= size)
+    circles, posts = hits.sample(wanted, _CIRCLE_SIZE, rng)
+    return Rows.grouped(posts, circles, len(wanted)).where(era.allowed[posts])
 
 
 def by_context(era: Era, seeds: Array, order: int, rng: np.random.Generator) -> Rows:

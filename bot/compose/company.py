@@ -3,7 +3,7 @@
 import numpy as np
 
 from bot.chain.arrays import Array, Rows
-from bot.chain.topics import unit
+from bot.chain.topics import cosines
 from bot.compose.pool import Pool, Totals
 from bot.compose.splices import Splices
 
@@ -11,18 +11,20 @@ _ORIGINALS_RELATED = 3.5
 _HALVES_RELATED = 4.5
 _PROVEN = 0.15
 _RARE_OPENING = -0.7
-_WORDS_SEEN = 20
 
 
-def judge_topics(pool: Pool, splices: Splices) -> Array:
-    """How close in topic the halves of each are, and the originals that meet in it."""
-    tokens = splices.tokens()
-    is_late = tokens.second_halves()
-    early, late = _topics(pool, tokens.where(~is_late)), _topics(pool, tokens.where(is_late))
-    members, which = np.unique(pool.member[splices.starts.T], return_inverse=True)
-    first, middle, last = _topics(pool, pool.tokens.take(members))[which]
-    originals = np.minimum(_alike(first, middle), _alike(middle, last))
-    return _HALVES_RELATED * _alike(early, late) + _ORIGINALS_RELATED * originals
+def judge_originals(pool: Pool, splices: Splices) -> Array:
+    """How close in topic the originals are that meet in each."""
+    first, middle, last = pool.directions.take(pool.member[splices.starts.T], axis=0)
+    merit: Array = _ORIGINALS_RELATED * np.minimum(cosines(first, middle), cosines(middle, last))
+    return merit
+
+
+def judge_halves(pool: Pool, tokens: Rows) -> Array:
+    """How close in topic the two halves of each row of the pool's tokens are."""
+    halves = np.append(np.column_stack([tokens.bounds[:-1], tokens.middles()]), tokens.bounds[-1])
+    directions = pool.era.corpus.topics.of(Rows(pool.term[tokens.values], halves))
+    return _HALVES_RELATED * cosines(directions[::2], directions[1::2])
 
 
 def judge_rare_words(pool: Pool, splices: Splices) -> Array:
@@ -35,15 +37,3 @@ def judge_rare_words(pool: Pool, splices: Splices) -> Array:
     early, late = weight.between(splices.starts, middles), weight.between(middles, splices.stops)
     merit: Array = _PROVEN * np.sqrt((early * late).sum(axis=1)) + _RARE_OPENING * (early / half).sum(axis=1)
     return merit
-
-
-def _topics(pool: Pool, tokens: Rows) -> Array:
-    """The direction of each row's content words together."""
-    words = tokens.where(pool.has_content[tokens.values])
-    table = Rows(pool.term[words.values], words.bounds).padded(_WORDS_SEEN)
-    return unit(pool.era.corpus.topics.of(table.T).sum(axis=0, dtype=np.int16).astype(np.float32))
-
-
-def _alike(one: Array, other: Array) -> Array:
-    cosines: Array = np.einsum("ij,ij->i", one, other)
-    return cosines

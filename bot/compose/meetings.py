@@ -56,11 +56,12 @@ def _meetings(pool: Pool, one: Array, other: Array, rng: np.random.Generator) ->
     # The original that both come from is a sure meeting, which a sample would often miss.
     home = np.where(pool.member[one] == pool.member[other], pool.post[pool.member[one]], -1)
 
-    # In the order of the commoner word, whose entries in the index are then near each other.
-    pair_codes = commoner >> 32 << 32 | mix(rarer + home.view(np.uint64)) >> 32
+    pair_codes = mix(commoner + mix(rarer + home.view(np.uint64)))
     _, once, inverse = np.unique(pair_codes, return_index=True, return_inverse=True)
     commoner, home = commoner[once], home[once]
-    hits = corpus.holding(rarer[once])
-    found, posts = hits.sample(np.arange(len(once)), _SAMPLE, rng)
-    seen = np.bincount(found, corpus.hold(posts, commoner[found]) & (posts != home[found]), len(once))
-    return (seen * np.maximum(hits.counts / _SAMPLE, 1) + (home >= 0))[inverse], expected
+    words, which = np.unique(rarer[once], return_inverse=True)
+    hits = corpus.holding(words)
+    owners, posts = hits.sample(np.arange(len(words)), _SAMPLE, rng)
+    pairs, posts = corpus.holders_among(Rows.grouped(posts, owners, len(words)), which, commoner)
+    seen = np.bincount(pairs, posts != home[pairs], len(once))
+    return (seen * np.maximum(hits.counts[which] / _SAMPLE, 1) + (home >= 0))[inverse], expected

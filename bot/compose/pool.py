@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bot.chain.arrays import Array, Rows, is_among
+from bot.chain.arrays import Array, Rows, is_among, running_totals
 from bot.compose.copies import LONGEST_RUN, LONGEST_UNSPACED_RUN
 from bot.compose.material import Era
 
@@ -40,6 +40,10 @@ class Pool:
         self.after = distances[self.end].repeat(lengths) - distances
 
     @cached_property
+    def directions(self) -> Array:
+        return self.era.corpus.directions(self.post)
+
+    @cached_property
     def fair_share(self) -> Array:
         """For each token, the share of posts that should hold its word: that of the era's originals."""
         # A hashtag gets none. The posts of its series join so well that they would take over.
@@ -52,7 +56,7 @@ class Totals:
 
     def __init__(self, pool: Pool, values: Array) -> None:
         self._pool = pool
-        self._running = np.cumulative_sum(values, include_initial=True)
+        self._running = running_totals(values)
 
     def between(self, starts: Array, stops: Array) -> Array:
         totals: Array = self._running[stops] - self._running[starts]

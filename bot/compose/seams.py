@@ -53,7 +53,10 @@ def find_seams(pool: Pool, order: int, partners: int, lengths: range) -> Seams:
     shared = pool.before[left] - pool.before[left - overlap]
     is_step = is_between | ((overlap >= order) & (shared > 0))
     both_add = (pool.before[left] > shared) & (pool.after[right] > 0)
-    return Seams(left, right, overlap, shared, is_between)[np.flatnonzero(is_new & is_step & both_add)]
+    # An original that loses no word would be in the post whole.
+    both_lose = (pool.after[left] > 0) & (pool.before[right] > shared)
+    kept = np.flatnonzero(is_new & is_step & both_add & both_lose)
+    return Seams(left, right, overlap, shared, is_between)[kept]
 
 
 def _sentence_starts(pool: Pool) -> Array:

@@ -1,18 +1,19 @@
 """The search behind `best`: among originals on the same subject, the splices that read best."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
-from bot.chain.arrays import Array, Columns, Rows, look_up, ranks
+from bot.chain.arrays import Array, Rows, look_up, ranks
 from bot.compose import circles
 from bot.compose.aims import ANY_LENGTH, Aim, echoes
 from bot.compose.boilerplate import has_boilerplate
-from bot.compose.company import judge_rare_words, judge_topics
+from bot.compose.company import judge_halves, judge_originals, judge_rare_words
 from bot.compose.material import Candidate, Era, Material, candidates_of
 from bot.compose.meetings import judge_meetings
 from bot.compose.phrasing import judge_phrasing
 from bot.compose.pool import Pool, Totals
+from bot.compose.prospects import most_promising
 from bot.compose.scoring import judge_seams
 from bot.compose.seams import find_seams
 from bot.compose.splices import Splices, splice
@@ -21,31 +22,20 @@ from bot.compose.wear import Wear
 
 # Each search starts from its own random originals, so that no subject takes over.
 _SEEDS = 300
-_WORDS_READ = 72_000
+_POSTS_WEIGHED, _WORDS_READ = 10_000, 28_000
 _PARTNERS = 24
 _SEEDS_WIDENED, _WORDS_WIDENED = 60, 20_000
 _WORDS_SURVEYED = 4000
-_LONGLIST, _SHORTLIST = 800, 160
+_LONGLIST = 400
+# The second shortlist is read only if nothing on the first passes the filters.
+_SHORTLIST_ENDS = (32, 160)
+# One of the first few nearly always passes, and spelling out the others takes time.
+_BATCH_ENDS = (4, 16)
 # So that one good original does not fill the shortlist.
 _SHORTLISTED_PER_ORIGINAL = 4
-_WORDS_WATCHED = 24
 
 _BOILERPLATE_COST = 10.0
 _INTACT = 1.5
-
-
-@dataclass(frozen=True)
-class Finds(Columns):
-    """The shortlist of a search, in a form that needs no pool."""
-
-    pieces: Array
-    # How well each reads, whatever the aim and whatever has been written lately.
-    merit: Array
-    length: Array
-    echoes: Array
-    # Its first content words, and the share of posts that should hold each.
-    words: Array
-    shares: Array
 
 
 class Search:
@@ -54,10 +44,12 @@ class Search:
         self._wear = wear
         self._rng = rng
 
-    def find(self, aim: Aim, order: int, subject: Subject | None, *, is_retry: bool) -> Finds:
-        """A retry looks further afield."""
+    def find(
+        self, aim: Aim, order: int, subject: Subject | None, *, is_retry: bool
+    ) -> Iterator[list[Candidate]]:
+        """Candidates, best first, a few at a time. A retry looks further afield."""
         era, seeds = self._seeds(subject)
-        pool = self._pool(era, seeds, order, subject, is_retry)
+        pool = self._pool(era, seeds, aim, order, subject, is_retry)
         seams = find_seams(pool, order, _PARTNERS, ANY_LENGTH if aim.twice else aim.lengths)
         # Ties are broken at random, so that a search after a fruitless one sees other candidates.
         luck = 0.1 * self._rng.random(len(seams.left))
@@ -66,22 +58,23 @@ class Search:
         if subject:
             splices = splices[_keeping(pool, splices, subject)]
 
-        merit = (
-            splices.merit + _INTACT * splices.longest_run / splices.length + judge_rare_words(pool, splices)
-        )
-        merit -= _BOILERPLATE_COST * has_boilerplate(pool)[pool.member[splices.starts]].sum(axis=1)
-        for_now = aim.fit(splices.length) - self._worn(pool, splices)
+        scores = splices.merit + _INTACT * splices.longest_run / splices.length + aim.fit(splices.length)
+        scores += judge_originals(pool, splices) + judge_rare_words(pool, splices) - self._worn(pool, splices)
+        scores -= _BOILERPLATE_COST * has_boilerplate(pool)[pool.member[splices.starts]].sum(axis=1)
 
-        rows = np.argsort(-merit - for_now)[:_LONGLIST]
-        merit[rows] += judge_topics(pool, splices[rows])
-        rows = rows[_shortlist(pool, splices[rows], merit[rows] + for_now[rows])]
-        return self._finds(pool, splices[rows], merit[rows])
+        longlist = np.argsort(-scores)[:_LONGLIST]
+        splices, scores = splices[longlist], scores[longlist]
+        scores += judge_halves(pool, splices.tokens())
+        for rows in filter(len, np.split(_in_turn(pool, splices, scores), _SHORTLIST_ENDS)[:-1]):
+            rows = rows[np.argsort(-scores[rows] - self._read_closely(pool, splices[rows], aim))]
+            for batch in np.split(splices[rows].pieces(pool), _BATCH_ENDS):
+                yield candidates_of(batch)
 
     def survey(self, order: int, count: int) -> tuple[float, list[Candidate]]:
         """About how many splices have one seam inside a sentence, and up to `count` of them at random."""
         era, _ = self._seeds(None)
         posts = self._rng.permutation(np.flatnonzero(era.allowed))[:_WORDS_SURVEYED]
-        posts = posts[: era.corpus.about_posts("size", posts).cumsum().searchsorted(_WORDS_SURVEYED) + 2]
+        posts = _within(era, posts, _WORDS_SURVEYED)
         pool = Pool(era, circles.one_circle(posts))
         seams = find_seams(pool, order, len(posts), ANY_LENGTH)
         splices = splice(pool, seams, np.zeros(len(seams.left)), ANY_LENGTH, twice=False)
@@ -98,9 +91,14 @@ class Search:
         first, stop = posts.searchsorted([era.first_post, era.first_post + len(era.corpus)])
         return era, self._rng.choice(posts[first:stop], min(stop - first, _SEEDS), False) - era.first_post
 
-    def _pool(self, era: Era, seeds: Array, order: int, subject: Subject | None, is_retry: bool) -> Pool:
-        close = circles.one_circle(seeds) if subject else circles.by_subject(era, seeds, self._rng)
-        parts = [circles.within_budget(era, close, _WORDS_READ)]
+    def _pool(
+        self, era: Era, seeds: Array, aim: Aim, order: int, subject: Subject | None, is_retry: bool
+    ) -> Pool:
+        if subject:
+            parts = [circles.one_circle(_within(era, seeds, _WORDS_READ))]
+        else:
+            related = circles.by_subject(era, seeds, _POSTS_WEIGHED, self._rng)
+            parts = [most_promising(era, related, _WORDS_READ, aim.target, self._wear, self._rng)]
         if subject or is_retry:
             wider = circles.by_context(era, seeds[:_SEEDS_WIDENED], order, self._rng)
             parts.append(circles.within_budget(era, wider, _WORDS_WIDENED))
@@ -112,18 +110,16 @@ class Search:
         costs: Array = originals + words.between(splices.starts, splices.stops).sum(axis=1)
         return costs
 
-    def _finds(self, pool: Pool, splices: Splices, merit: Array) -> Finds:
+    def _read_closely(self, pool: Pool, splices: Splices, aim: Aim) -> Array:
         tokens = splices.tokens()
-        has_content = pool.has_content[tokens.values]
-        content = tokens.where(has_content)
-        return Finds(
-            pieces=splices.pieces(pool),
-            merit=merit + judge_phrasing(pool, tokens) + judge_meetings(pool, tokens, self._rng),
-            length=splices.length,
-            echoes=echoes(Rows(pool.term[tokens.values], tokens.bounds), has_content),
-            words=Rows(pool.term[content.values], content.bounds).padded(_WORDS_WATCHED),
-            shares=Rows(pool.fair_share[content.values], content.bounds).padded(_WORDS_WATCHED),
-        )
+        repeats = echoes(Rows(pool.term[tokens.values], tokens.bounds), pool.has_content[tokens.values])
+        merit: Array = judge_phrasing(pool, tokens) + judge_meetings(pool, tokens, self._rng)
+        return merit + aim.echo * repeats
+
+
+def _within(era: Era, posts: Array, words: int) -> Array:
+    """The first posts, until they have this many words, and at least two."""
+    return posts[: era.corpus.about_posts("size", posts).cumsum().searchsorted(words) + 2]
 
 
 def _keeping(pool: Pool, splices: Splices, subject: Subject) -> Array:
@@ -135,9 +131,10 @@ def _keeping(pool: Pool, splices: Splices, subject: Subject) -> Array:
     return np.flatnonzero(is_kept.any(axis=1))
 
 
-def _shortlist(pool: Pool, splices: Splices, scores: Array) -> Array:
+def _in_turn(pool: Pool, splices: Splices, scores: Array) -> Array:
+    """The best first, but only a few of those that owe most to the same original."""
     best = np.argsort(-scores)
     longest = (splices.stops[best] - splices.starts[best]).argmax(axis=1)
     turns = ranks(pool.post[pool.member[splices.starts[best, longest]]], -scores[best])
-    shortlist: Array = best[np.argsort(turns >= _SHORTLISTED_PER_ORIGINAL, kind="stable")[:_SHORTLIST]]
-    return shortlist
+    rows: Array = best[np.argsort(turns >= _SHORTLISTED_PER_ORIGINAL, kind="stable")]
+    return rows

@@ -27,12 +27,17 @@ class Wear:
         self._used = used
         self._turn = len(used)
 
+    def tiredness(self, posts: Array) -> Array:
+        """From 1 for an original that has just been used, to 0 for one that is rested."""
+        turns = self._last_turns[posts]
+        half_rest = min(_HALF_REST * len(self._material.posts) + 1, _LONGEST_HALF_REST)
+        tired: Array = np.exp2((turns - self._turn) / half_rest) * (turns > 0)
+        return tired
+
     def of_originals(self, posts: Array) -> Array:
         """For rows of a first, a middle and a last original. With one seam, the last two are the same."""
         first, middle, last = posts.T
-        turns = self._last_turns[posts.T]
-        half_rest = min(_HALF_REST * len(self._material.posts) + 1, _LONGEST_HALF_REST)
-        tired = np.exp2((turns - self._turn) / half_rest) * (turns > 0)
+        tired = self.tiredness(posts.T)
         rejoined = self._joined[_pair(first, middle)] | self._joined[_pair(middle, last)] & (middle != last)
         costs: Array = _REST_COST * (tired[0] + tired[1] + tired[2] * (middle != last))
         costs += _REJOINING_COST * rejoined

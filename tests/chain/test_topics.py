@@ -4,7 +4,7 @@ import numpy as np
 
 from bot.chain import Chain
 from bot.chain.batch import hash_words
-from bot.chain.topics import unit
+from bot.chain.topics import BYTE, cosines
 from bot.models import Original
 
 SUBJECTS = ["boat", "bird", "cake", "rain"]
@@ -20,7 +20,7 @@ def posts_on_subjects(count):
 
 
 def directions(chain, words):
-    return unit(chain.corpus.topics.of(hash_words(words).values).astype(float))
+    return chain.corpus.topics.of(hash_words(words)) / BYTE
 
 
 def test_words_on_one_subject_point_the_same_way():
@@ -38,6 +38,17 @@ def test_the_vectors_survive_saving_and_a_small_addition(tmp_path):
     chain.update([Original(601, "an unheard word, twice unheard")], [], "")
     assert before.any(axis=1).tolist() == [True, True, False]
     assert np.array_equal(directions(Chain(tmp_path), words), before)
+
+
+def test_a_post_points_the_same_way_whichever_segment_it_is_in():
+    posts = posts_on_subjects(2000)
+    chain = Chain()
+    chain.update(posts, [], "")
+    chain.update([Original(2001 + row, post.text) for row, post in enumerate(posts[:50])], [], "")
+    assert len(chain.corpus.segments) == 2
+    old, new = np.split(chain.corpus.directions(np.append(np.arange(50), 2000 + np.arange(50))), 2)
+    assert np.array_equal(old, new)
+    assert np.allclose(cosines(old, new), 1, atol=0.02)
 
 
 def test_a_few_posts_give_no_vectors():

@@ -8,21 +8,11 @@ import numpy as np
 from bot.compose import History
 from bot.compose.aims import take_after
 from bot.compose.material import Material
-from bot.compose.search import Search
 from bot.compose.wear import Wear
-from tests.compose.writing import RULES, babble, composer, learn, texts
+from tests.compose.writing import RULES, babble, composer, learn
 
 
-def test_a_search_serves_several_posts(monkeypatch):
-    searches = []
-    find = Search.find
-    monkeypatch.setattr(Search, "find", lambda *args, **kwargs: searches.append(1) or find(*args, **kwargs))
-    written = texts(composer(learn(babble(2000))), "best", 80)
-    assert len(set(written)) == 80
-    assert len(searches) < 40
-
-
-def test_posts_from_one_search_do_not_share_originals():
+def test_consecutive_posts_do_not_share_originals():
     written = composer(learn(babble(2000))).write(40, style="best", order=2)
     uses = Counter(piece.original for post in written for piece in post.pieces)
     assert len(uses) > 0.95 * uses.total()
