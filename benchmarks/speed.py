@@ -31,8 +31,8 @@ ROWS = {
     "add": f"Add {NEW_POSTS} posts, saved",
     "forget": "Forget one post, saved",
     "classic": "One `classic` post, in bulk",
-    "best": "One `best` post, in bulk",
-    "best_single": "One `best` post, as the service writes it",
+    "best": "One `best` post, warm",
+    "best_cold": "One `best` post, with opening the index",
     "disk_mb": "On disk",
 }
 LOAD_AND_WRITE = (
@@ -97,7 +97,7 @@ def time_markovify() -> dict[str, float]:
     written = sum(compiled.make_sentence() is not None for _ in range(300))
     sentence = (time.perf_counter() - started) / written
     figures = dict.fromkeys(["learn", "import"], learn) | dict.fromkeys(["add", "forget"], combine)
-    return figures | dict.fromkeys(["classic", "best", "best_single"], sentence)
+    return figures | dict.fromkeys(["classic", "best", "best_cold"], sentence)
 
 
 def time_learning() -> dict[str, float]:
@@ -111,19 +111,16 @@ def time_learning() -> dict[str, float]:
 def time_warm_bot() -> dict[str, float]:
     from bot.app import learning, writing
     from bot.app.wiring import open_bot
-    from bot.models import Style
     from bot.settings import load
 
-    bot = open_bot(load(None, {}), seed=0)
-
-    def per_post(style: Style, posts: int, rounds: int) -> float:
-        list(writing.generate(bot, 1, style=style))
-        return timed(lambda: list(writing.generate(bot, posts, style=style)), rounds) / posts
-
+    settings = load(None, {})
+    bot = open_bot(settings, seed=0)
+    list(writing.generate(bot, 1))
     figures = {
-        "classic": per_post("classic", 1000, 3),
-        "best": per_post("best", 100, 3),
-        "best_single": per_post("best", 1, 51),
+        "classic": timed(lambda: list(writing.generate(bot, 1000, style="classic")), 3) / 1000,
+        "best": timed(lambda: [list(writing.generate(bot, 1)) for _ in range(100)], 3) / 100,
+        "best_cold": timed(lambda: [list(writing.generate(open_bot(settings), 1)) for _ in range(30)], 3)
+        / 30,
     }
     files = (Path(f"new{round_}.txt") for round_ in count())
     victims = iter(list(islice(bot.store.originals.all(), 100, 100 + ROUNDS)))

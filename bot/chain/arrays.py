@@ -171,7 +171,8 @@ class Rows:
 
     def middles(self) -> Array:
         """Where the second half of each row starts."""
-        return (self.bounds[:-1] + self.bounds[1:]) // 2
+        middles: Array = (self.bounds[:-1] + self.bounds[1:]) // 2
+        return middles
 
     def second_halves(self) -> Array:
         """Marks the values in the second half of their row."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from bot.chain.arrays import Array, Rows
 from bot.chain.topics import cosines
+from bot.compose.material import Era
 from bot.compose.pool import Pool, Totals
 from bot.compose.splices import Splices
 
@@ -20,10 +21,10 @@ def judge_originals(pool: Pool, splices: Splices) -> Array:
     return merit
 
 
-def judge_halves(pool: Pool, tokens: Rows) -> Array:
-    """How close in topic the two halves of each row of the pool's tokens are."""
-    halves = np.append(np.column_stack([tokens.bounds[:-1], tokens.middles()]), tokens.bounds[-1])
-    directions = pool.era.corpus.topics.of(Rows(pool.term[tokens.values], halves))
+def judge_halves(era: Era, terms: Rows) -> Array:
+    """How close in topic the two halves of each row are."""
+    halves = np.append(np.column_stack([terms.bounds[:-1], terms.middles()]), terms.bounds[-1])
+    directions = era.corpus.topics.of(Rows(terms.values, halves))
     return _HALVES_RELATED * cosines(directions[::2], directions[1::2])
 
 

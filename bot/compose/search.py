@@ -64,9 +64,13 @@ class Search:
 
         longlist = np.argsort(-scores)[:_LONGLIST]
         splices, scores = splices[longlist], scores[longlist]
-        scores += judge_halves(pool, splices.tokens())
+        tokens = splices.tokens()
+        terms = Rows(pool.term[tokens.values], tokens.bounds)
+        scores += judge_halves(era, terms) + aim.echo * echoes(terms, pool.has_content[tokens.values])
         for rows in filter(len, np.split(_in_turn(pool, splices, scores), _SHORTLIST_ENDS)[:-1]):
-            rows = rows[np.argsort(-scores[rows] - self._read_closely(pool, splices[rows], aim))]
+            read = tokens.take(rows)
+            wording = judge_phrasing(pool, read) + judge_meetings(pool, read, self._rng)
+            rows = rows[np.argsort(-scores[rows] - wording)]
             for batch in np.split(splices[rows].pieces(pool), _BATCH_ENDS):
                 yield candidates_of(batch)
 
@@ -109,12 +113,6 @@ class Search:
         words = Totals(pool, self._wear.of_words(pool.term * pool.has_content, pool.fair_share))
         costs: Array = originals + words.between(splices.starts, splices.stops).sum(axis=1)
         return costs
-
-    def _read_closely(self, pool: Pool, splices: Splices, aim: Aim) -> Array:
-        tokens = splices.tokens()
-        repeats = echoes(Rows(pool.term[tokens.values], tokens.bounds), pool.has_content[tokens.values])
-        merit: Array = judge_phrasing(pool, tokens) + judge_meetings(pool, tokens, self._rng)
-        return merit + aim.echo * repeats
 
 
 def _within(era: Era, posts: Array, words: int) -> Array:
