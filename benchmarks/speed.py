@@ -2,6 +2,7 @@
 
 CORPUS has one post a line. Each size takes its newest distinct posts. A size beyond the corpus is
 filled with respelled copies of it, and runs Mynah alone. Every measurement has a process of its own.
+The two take turns three times, so that a change in the machine's speed meets both, and the median counts.
 """
 
 import compileall
@@ -23,6 +24,7 @@ from string import ascii_lowercase
 SIZES = (3000, 30_000, 300_000)
 NEW_POSTS = 40
 ROUNDS = 7
+TURNS = 3
 ROWS = {
     "learn": "Learn from cleaned posts, saved",
     "import": "Whole `mynah import`",
@@ -33,6 +35,7 @@ ROWS = {
     "classic": "One `classic` post, in bulk",
     "best": "One `best` post, warm",
     "best_cold": "One `best` post, with opening the index",
+    "import_mb": "The import's peak memory",
     "disk_mb": "On disk",
 }
 LOAD_AND_WRITE = (
@@ -153,33 +156,41 @@ def megabytes(*paths: Path) -> float:
     return sum(path.stat().st_size for path in paths) / 2**20
 
 
+def mynah_turn() -> dict[str, float]:
+    figures = step("time_learning")
+    shutil.rmtree("alone")
+    figures["import"], figures["import_mb"] = run("-m", "bot", "import", "raw.txt", rounds=1)
+    figures["disk_mb"] = megabytes(*Path("data").rglob("*"))
+    figures["start"], figures["start_mb"] = run("-m", "bot", "generate", rounds=ROUNDS)
+    figures |= step("time_warm_bot")
+    shutil.rmtree("data")
+    return figures
+
+
+def markovify_turn() -> dict[str, float]:
+    figures = step("time_markovify")
+    figures["start"], figures["start_mb"] = run("-c", LOAD_AND_WRITE, rounds=1)
+    return figures | {"disk_mb": megabytes(Path("model.json"))}
+
+
+def show(key: str, value: float) -> str:
+    if key.endswith("_mb"):
+        return f"{value:,.0f} MB"
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
+
+
 def compare(corpus: Path, size: int) -> None:
     has_peer = step("write_posts", corpus, size)["distinct"] >= size
-    ours = step("time_learning")
-    shutil.rmtree("alone")
-    ours["import"], import_memory = run("-m", "bot", "import", "raw.txt", rounds=1)
-    ours["disk_mb"] = megabytes(*Path("data").rglob("*"))
-    ours["start"], ours["start_mb"] = run("-m", "bot", "generate", rounds=ROUNDS)
-    ours |= step("time_warm_bot")
-    theirs = step("time_markovify") if has_peer else {}
-    if has_peer:
-        theirs["start"], theirs["start_mb"] = run("-c", LOAD_AND_WRITE, rounds=3)
-        theirs["disk_mb"] = megabytes(Path("model.json"))
-
-    def show(key: str, value: float) -> str:
-        return (
-            f"{value:,.0f} MB"
-            if key.endswith("_mb")
-            else f"{value:.3g} s"
-            if value >= 1
-            else f"{value * 1000:.3g} ms"
-        )
-
-    print(f"\n| {size:,} posts | markovify | Mynah | Ratio |\n|---|---|---|---|")
+    turns = [(mynah_turn(), markovify_turn()) for _ in range(TURNS)] if has_peer else [(mynah_turn(), {})]
+    print(f"\n| {size:,} posts | markovify | Mynah | Ratio | Its range |\n|---|---|---|---|---|")
     for key, label in ROWS.items():
-        peer, ratio = (show(key, theirs[key]), f"{theirs[key] / ours[key]:.3g}×") if has_peer else ("", "")
-        print(f"| {label} | {peer} | {show(key, ours[key])} | {ratio} |")
-    print(f"\nThe import's peak memory: {import_memory:.0f} MB", flush=True)
+        ours = median(mynah[key] for mynah, _ in turns)
+        cells = ["", show(key, ours), "", ""]
+        if ratios := sorted(peer[key] / mynah[key] for mynah, peer in turns if key in peer):
+            theirs = median(peer[key] for _, peer in turns)
+            span = f"{ratios[0]:.3g} to {ratios[-1]:.3g}"
+            cells = [show(key, theirs), show(key, ours), f"{theirs / ours:.3g}×", span]
+        print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:

@@ -47,7 +47,7 @@ def take_after(material: Material, posts: Array, rng: np.random.Generator, *, an
     model = models[np.abs(sizes - target).argmin(keepdims=True)]
     era, places = material.era_of(model[0]), corpus.places_of(model)
     terms = Rows(corpus.about_places("term", places.values), places.bounds)
-    is_wanted = echoes(terms, era.has_content(era.corpus.popularity(terms.values)))[0]
+    is_wanted = echoes(terms, era.has_content(era.corpus.holding(terms.values).counts))[0]
     echo = (_ECHO_WANTED if is_wanted else _ECHO_UNWANTED) + _ECHO_IN_LONG_POST * twice
     return Aim(target, ANY_LENGTH if any_length else near, twice, echo)
 

@@ -48,12 +48,10 @@ def _foreign_pairs(corpus: Corpus) -> tuple[Array, Array]:
         return nothing
     words = np.sort(words[np.argsort(-counts, kind="stable")[:_COMMON_WORDS]])
     at, is_common = look_up(words, sample.values)
-    holds = np.zeros((len(words), _SAMPLE_POSTS), bool)
-    holds[at[is_common], sample.owners()[is_common]] = True
+    holds = np.zeros((len(sample), len(words)), np.float32)
+    holds[sample.owners()[is_common], at[is_common]] = 1
 
-    meetings = np.zeros((len(words), len(words)), np.uint16)
-    for bits in np.packbits(holds, axis=1).view(np.uint64).T:
-        meetings += np.bitwise_count(bits[:, None] & bits)
+    meetings = holds.T @ holds
     holders = meetings.diagonal().astype(float)
     expected = np.outer(holders, holders) / len(posts)
     foreign = (expected >= _EXPECTED_MEETINGS) & (expected >= _AVOIDANCE * meetings)
