@@ -33,6 +33,11 @@ class Chain:
         self._folder = Folder(folder) if folder else None
         self.corpus, self.mark = self._folder.load() if self._folder else (Corpus(), "")
 
+    def reload(self) -> None:
+        """Takes up what another process has written since this chain was opened."""
+        if self._folder:
+            self.corpus, self.mark = self._folder.load()
+
     def update(self, add: Iterable[Original], forget: Iterable[int], mark: str) -> None:
         """Learns, forgets, and saves both with the mark, or nothing. Known numbers are not added again."""
 
@@ -41,12 +46,12 @@ class Chain:
                 corpus = changes.add(corpus, batch, self._keep)
             return changes.forget(corpus, forget)
 
-        self._catch_up()
+        self.reload()
         self._commit(change, mark)
 
     def purge(self) -> bool:
         """Takes the words of forgotten posts off the disk. Says whether there was anything to delete."""
-        self._catch_up()
+        self.reload()
         if not self.corpus.forgotten.any():
             return self._folder is not None and self._folder.sweep()
         self._commit(lambda corpus: changes.purge(corpus, self._keep), self.mark)
@@ -104,11 +109,6 @@ class Chain:
 
     def _keep(self, segment: Segment) -> Segment:
         return self._folder.keep(segment) if self._folder else segment
-
-    def _catch_up(self) -> None:
-        # Another process may have written since this chain was opened.
-        if self._folder:
-            self.corpus, self.mark = self._folder.load()
 
     def _commit(self, change: Callable[[Corpus], Corpus], mark: str) -> None:
         try:

@@ -94,8 +94,11 @@ def _meetings(holders: Postings, starts: Array, counts: Array, posts: int) -> Ar
 
 def _compress(met: Array, counts: Array, posts: int) -> Array:
     """The main directions of the words' pointwise mutual information, longer for rarer words."""
-    chance = np.outer(met.sum(axis=1), met.sum(axis=0) / (met.sum() + 1))
-    surprise = np.log(np.maximum(met / (chance + 1e-9), 1))
+    by_word, by_landmark = met.sum(axis=1, keepdims=True), met.sum(axis=0)
+    # In place, since this table is the largest thing that learning makes.
+    met /= np.maximum(by_word, 1)
+    met *= by_landmark.sum() / np.maximum(by_landmark, 1)
+    surprise = np.log(np.maximum(met, 1, out=met), out=met)
     strengths, directions = np.linalg.eigh(surprise.T @ surprise)
     vectors = _unit(surprise @ (directions[:, -DIMENSIONS:] / (np.abs(strengths[-DIMENSIONS:]) + 1) ** 0.25))
     weights = np.clip(np.log(posts / counts) - 1.5, 0, 6)

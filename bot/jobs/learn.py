@@ -1,8 +1,7 @@
 """Keeps the chain's index level with the store, at a cost that follows what has changed."""
 
 import shutil
-from contextlib import nullcontext
-from pathlib import Path
+from contextlib import nullcontext, suppress
 
 from bot.chain import Chain
 from bot.errors import DamagedIndex, MynahError
@@ -12,29 +11,20 @@ from bot.store.folder import file_lock
 
 def learn(bot: Bot, *, thorough: bool = False) -> Chain:
     """The chain of every stored post. `thorough` also checks its files and purges forgotten words."""
-    bot.chain = (None if thorough else _if_level(bot)) or _mend(bot, thorough)
-    return bot.chain
-
-
-def _if_level(bot: Bot) -> Chain | None:
-    try:
-        chain = bot.chain or Chain(bot.index_folder)
-    except DamagedIndex:
-        return None
-    return chain if chain.mark == bot.store.originals.journal.mark() else None
-
-
-def _mend(bot: Bot, thorough: bool) -> Chain:
     folder = bot.index_folder
+    with suppress(DamagedIndex):
+        if not thorough and _opened(bot).mark == bot.store.originals.journal.mark():
+            return _opened(bot)
     try:
         with file_lock(bot.settings.data_dir, f"{folder.name}.index") if folder else nullcontext():
             try:
-                return _catch_up(bot, folder, thorough)
+                return _catch_up(bot, thorough)
             except DamagedIndex as error:
                 bot.log.warning("Rebuilding the index from the stored posts: %s", error)
+                bot.chain = None
                 if folder:
                     shutil.rmtree(folder)
-                return _catch_up(bot, folder, thorough=False)
+                return _catch_up(bot, thorough=False)
     except OSError as error:
         raise MynahError(
             f"Cannot write the index in {folder}: {error.strerror or error}. The posts are safe."
@@ -42,11 +32,17 @@ def _mend(bot: Bot, thorough: bool) -> Chain:
         ) from None
 
 
-def _catch_up(bot: Bot, folder: Path | None, thorough: bool) -> Chain:
+def _opened(bot: Bot) -> Chain:
+    bot.chain = bot.chain or Chain(bot.index_folder)
+    return bot.chain
+
+
+def _catch_up(bot: Bot, thorough: bool) -> Chain:
     originals = bot.store.originals
-    if folder:
-        folder.parent.mkdir(mode=0o700, exist_ok=True)
-    chain = Chain(folder)
+    if bot.index_folder:
+        bot.index_folder.parent.mkdir(mode=0o700, exist_ok=True)
+    chain = _opened(bot)
+    chain.reload()
     if thorough:
         chain.verify()
     backlog = originals.journal.since(chain.mark)
