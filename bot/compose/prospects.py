@@ -14,8 +14,10 @@ _BLOCK = 16
 _FARTHEST, _CLOSEST = 0.05, 0.85
 # The best originals are a little shorter than the post that is made of them.
 _BEST_SHARE, _MISFIT_COST = 0.85, 4.0
-_TIREDNESS_COST = 6.0
-_CROWDING = 0.4
+# Any higher, and the posts that are left are those that never had a seam.
+_TIREDNESS_COST = 3.0
+# So that the circles of common words, where every post has partners, leave room for the rest.
+_CROWDING = 0.5
 _LUCK = 0.3
 
 

@@ -23,12 +23,15 @@ from bot.compose.wear import Wear
 # Each search starts from its own random originals, so that no subject takes over.
 _SEEDS = 300
 _POSTS_WEIGHED, _WORDS_READ = 10_000, 28_000
+_FEWEST_WEIGHED = 3000
+# Two seams must lie in the same middle post, which takes fewer circles and fuller ones.
+_FOR_TWO_SEAMS = 5000, 40_000
 _PARTNERS = 24
 _SEEDS_WIDENED, _WORDS_WIDENED = 60, 20_000
 _WORDS_SURVEYED = 4000
-_LONGLIST = 400
+_LONGLIST = 700
 # The second shortlist is read only if nothing on the first passes the filters.
-_SHORTLIST_ENDS = (32, 160)
+_SHORTLIST_ENDS = (64, 192)
 # One of the first few nearly always passes, and spelling out the others takes time.
 _BATCH_ENDS = (4, 16)
 # So that one good original does not fill the shortlist.
@@ -101,8 +104,11 @@ class Search:
         if subject:
             parts = [circles.one_circle(_within(era, seeds, _WORDS_READ))]
         else:
-            related = circles.by_subject(era, seeds, _POSTS_WEIGHED, self._rng)
-            parts = [most_promising(era, related, _WORDS_READ, aim.target, self._wear, self._rng)]
+            posts, words = _FOR_TWO_SEAMS if aim.twice else (_POSTS_WEIGHED, _WORDS_READ)
+            # In a small corpus, more circles only hold the same posts again.
+            posts = min(posts, max(len(era.corpus) * 3 // 2, _FEWEST_WEIGHED))
+            related = circles.by_subject(era, seeds, posts, self._rng)
+            parts = [most_promising(era, related, words, aim.target, self._wear, self._rng)]
         if subject or is_retry:
             wider = circles.by_context(era, seeds[:_SEEDS_WIDENED], order, self._rng)
             parts.append(circles.within_budget(era, wider, _WORDS_WIDENED))
