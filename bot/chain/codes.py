@@ -54,6 +54,12 @@ def signature_bits(hashes: Array) -> Array:
     return bits
 
 
+def for_second_signature(hashes: Array) -> Array:
+    """Other bits of the same hashes. Two signatures are seldom wrong together."""
+    shifted: Array = hashes << 6
+    return shifted
+
+
 def signatures(hashes: Rows) -> Array:
     """One bit set for each hash in a row. A bit that a row lacks proves that it lacks a hash."""
     bits = np.append(signature_bits(hashes.values), np.uint64(0))

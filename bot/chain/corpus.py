@@ -138,27 +138,31 @@ class Corpus:
         return np.concatenate([segment.batch.posts[name] for segment in self.segments] or [_no_posts()])
 
     def about_posts(self, name: str, posts: Array) -> Array:
-        return self._gather(posts, self.first_posts, lambda s, local, _: s.batch.posts[name][local])
+        return self._gather(posts, self.first_posts, lambda s, local, _: s.batch.posts[name].take(local))
 
     def about_places(self, name: str, places: Array) -> Array:
         """One fact about the token at each place. What lies before the first post is a boundary too."""
         return self.facts([name], np.maximum(places, -1).ravel())[0].reshape(places.shape)
 
     def facts(self, names: Sequence[str], places: Array) -> list[Array]:
+        def read(segment: Segment, local: Array) -> list[Array]:
+            tokens = segment.batch.tokens.values.take(local).astype(np.intp)
+            return [segment.batch.vocabulary[name].take(tokens) for name in names]
+
+        if len(self.segments) == 1:
+            return read(self.segments[0], places)
         results = [np.empty(len(places), self.segments[0].batch.vocabulary[name].dtype) for name in names]
         for row, chosen, local in self._split(places, self.first_places):
-            batch = self.segments[row].batch
-            tokens = batch.tokens.values[local].astype(np.intp)
-            for name, result in zip(names, results, strict=True):
-                result[chosen] = batch.vocabulary[name].take(tokens)
+            for result, values in zip(results, read(self.segments[row], local), strict=True):
+                result[chosen] = values
         return results
 
     def distances(self, places: Array) -> Array:
         """Their difference, for two places in one post, is the number of words from one up to the other."""
-        return self._gather(places, self.first_places, lambda s, local, _: s.places["distance"][local])
+        return self._gather(places, self.first_places, lambda s, local, _: s.places["distance"].take(local))
 
     def signatures(self, name: str, posts: Array) -> Array:
-        return self._gather(posts, self.first_posts, lambda s, local, _: s.signatures[name][local])
+        return self._gather(posts, self.first_posts, lambda s, local, _: s.signatures[name].take(local))
 
     def posts_at(self, places: Array) -> Array:
         def read(segment: Segment, local: Array, row: int) -> Array:
@@ -211,10 +215,12 @@ class Corpus:
         """Seeks each term in the group of posts that it asks for. Gives each find's term, and its post."""
         signatures = Rows(self.signatures("terms", groups.values), groups.bounds).take(asked)
         lengths = signatures.lengths()
-        possible = np.flatnonzero(signatures.values & codes.signature_bits(terms).repeat(lengths))
+        possible = np.flatnonzero(signatures.values & codes.signature_bits(terms).repeat(lengths) != 0)
         rows = signatures.owners().take(possible)
         posts = groups.values.take(possible + (groups.bounds[asked] - signatures.bounds[:-1]).take(rows))
-        is_held = np.empty(len(posts), bool)
+        bits = codes.signature_bits(codes.for_second_signature(terms)).take(rows)
+        likely = np.flatnonzero(self.signatures("terms_again", posts) & bits != 0)
+        rows, posts, is_held = rows[likely], posts[likely], np.empty(len(likely), bool)
         for segment, chosen, local in self.by_segment(posts):
             is_held[chosen] = segment.holders.has(terms.take(rows[chosen]), local)
         return rows[is_held], posts[is_held]

@@ -23,7 +23,7 @@ class Segment:
     holders: Postings
     phrases: Postings
     numbers: Postings
-    # Per post, the signatures "words", "pairs" and "terms".
+    # Per post, the signatures "words", "pairs", "terms" and "terms_again".
     signatures: Table
     # Per token: its "post", and its "distance" in words from the start of the segment.
     places: Table
@@ -38,6 +38,7 @@ class Segment:
         phrases = codes.phrases(words)
         terms = batch.terms_of(batch.tokens)
         signed = {"words": words, "pairs": codes.pairs(words), "terms": terms}
+        signed["terms_again"] = Rows(codes.for_second_signature(terms.values), terms.bounds)
         holders = _index_holders(batch, words)
         topics = Topics.learn(holders, len(batch))
         return cls(

@@ -10,7 +10,7 @@ ones that replace them. docs/chain.md explains each sign, and docs/quality.md wh
 import numpy as np
 
 from bot.chain import codes
-from bot.chain.arrays import Array, firsts, is_among
+from bot.chain.arrays import Array, Rows, firsts, is_among
 from bot.chain.batch import BOUNDARY
 from bot.compose.pool import Pool, Totals
 from bot.compose.seams import Seams
@@ -71,11 +71,9 @@ def _inside_a_sentence(pool: Pool, seams: Seams, words: Totals, order: int) -> A
     left_from, right_from = left - seams.overlap, right - seams.overlap
     questions = Totals(pool, is_among(pool.last, _QUESTION_MARKS))
     is_pause = is_among(pool.last, _PAUSES) | (pool.key == BOUNDARY)
-    clauses = np.append(0, np.flatnonzero(is_pause) + 1)
-    left_depth, right_depth = (
-        np.log1p(tokens - clauses[clauses.searchsorted(tokens, "right") - 1])
-        for tokens in (left_from, right_from)
-    )
+    # The pool ends with a boundary, so the last bound is its length.
+    depths = Rows(is_pause, np.append(0, np.flatnonzero(is_pause) + 1)).columns()
+    left_depth, right_depth = np.log1p(depths[left_from]), np.log1p(depths[right_from])
     merit: Array = (
         _OVERLAP * np.minimum(seams.overlap, _LONGEST_USEFUL_OVERLAP)
         + _AMBIGUITY * np.log(_uses(pool, left, order))
@@ -101,7 +99,8 @@ def _word_bits(pool: Pool) -> Array:
     """One bit for each telling word that comes twice in a circle, at its first use in each post."""
     tokens = np.flatnonzero(pool.era.is_telling(pool.holders))
     words = pool.circle[pool.member[tokens]] << 24 | (pool.term[tokens] >> 40).view(np.int64)
-    words, tokens = np.divmod(np.sort(words << 24 | tokens), 1 << 24)
+    packed = np.sort(words << 24 | tokens)
+    words, tokens = packed >> 24, packed & (1 << 24) - 1
     is_first = firsts(words) | firsts(pool.member[tokens])
     words, tokens = words[is_first], tokens[is_first]
     is_new = firsts(words)

@@ -1,5 +1,6 @@
 """Finds where a post can leave one original and go on in another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,15 +29,20 @@ class Seams(Columns):
     is_between_sentences: Array
 
 
-def find_seams(pool: Pool, order: int, partners: int, lengths: range) -> Seams:
-    """Each place with up to `partners` others where the chain could go on, for posts of these lengths."""
+def find_seams(pool: Pool, order: int, partners: int, can_serve: Callable[[Array, Array], Array]) -> Seams:
+    """Each place with up to `partners` others where the chain could go on.
+
+    `can_serve` takes the number of words before each seam and after it.
+    """
     contexts = mix(pool.circle.view(np.uint64) + 1)[pool.member]
     sentences = _sentence_starts(pool)
     # The two sentences must follow the same mark, and both start in lower case or neither.
     manner = 2 * pool.last[sentences - 1] + np.strings.islower(_letters(pool.first[sentences]))
     sentence_pairs = _alike(sentences, contexts[sentences] + manner, min(partners, _SENTENCES_TRIED))
     for back in range(1, order + 1):
-        contexts = mix(contexts + np.roll(pool.key, back))
+        # Keys are hashes already, so any odd factor keeps their order apart.
+        contexts *= 31
+        contexts[back:] += pool.key[:-back]
     is_inside = pool.before > 0
     is_inside[sentences] = False
     left, right = map(
@@ -44,8 +50,7 @@ def find_seams(pool: Pool, order: int, partners: int, lengths: range) -> Seams:
     )
     is_between = np.arange(len(left)) < len(sentence_pairs[0])
 
-    length = pool.before[left] + pool.after[right]
-    kept = np.flatnonzero((length >= lengths.start) & (length < lengths.stop))
+    kept = np.flatnonzero(can_serve(pool.before.take(left), pool.after.take(right)))
     left, right, is_between = left[kept], right[kept], is_between[kept]
     # Where the next tokens agree too, the same seam is found again one token on.
     is_new = (is_between | (pool.key[left] != pool.key[right])) & (pool.member[left] != pool.member[right])

@@ -1,6 +1,7 @@
 """The search behind `best`: among originals on the same subject, the splices that read best."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from bot.compose.pool import Pool, Totals
 from bot.compose.prospects import most_promising
 from bot.compose.scoring import judge_seams
 from bot.compose.seams import find_seams
-from bot.compose.splices import Splices, splice
+from bot.compose.splices import Splices, can_serve, splice
 from bot.compose.subjects import Subject
 from bot.compose.wear import Wear
 
@@ -29,9 +30,9 @@ _FOR_TWO_SEAMS = 5000, 40_000
 _PARTNERS = 24
 _SEEDS_WIDENED, _WORDS_WIDENED = 60, 20_000
 _WORDS_SURVEYED = 4000
-_LONGLIST = 700
+_LONGLIST = 500
 # The second shortlist is read only if nothing on the first passes the filters.
-_SHORTLIST_ENDS = (64, 192)
+_SHORTLIST_ENDS = (40, 160)
 # One of the first few nearly always passes, and spelling out the others takes time.
 _BATCH_ENDS = (4, 16)
 # So that one good original does not fill the shortlist.
@@ -53,7 +54,7 @@ class Search:
         """Candidates, best first, a few at a time. A retry looks further afield."""
         era, seeds = self._seeds(subject)
         pool = self._pool(era, seeds, aim, order, subject, is_retry)
-        seams = find_seams(pool, order, _PARTNERS, ANY_LENGTH if aim.twice else aim.lengths)
+        seams = find_seams(pool, order, _PARTNERS, partial(can_serve, pool, aim.lengths, twice=aim.twice))
         # Ties are broken at random, so that a search after a fruitless one sees other candidates.
         luck = 0.1 * self._rng.random(len(seams.left))
         merit = judge_seams(pool, seams, order, repetition=aim.echo) + luck
@@ -83,7 +84,7 @@ class Search:
         posts = self._rng.permutation(np.flatnonzero(era.allowed))[:_WORDS_SURVEYED]
         posts = _within(era, posts, _WORDS_SURVEYED)
         pool = Pool(era, circles.one_circle(posts))
-        seams = find_seams(pool, order, len(posts), ANY_LENGTH)
+        seams = find_seams(pool, order, len(posts), partial(can_serve, pool, ANY_LENGTH, twice=False))
         splices = splice(pool, seams, np.zeros(len(seams.left)), ANY_LENGTH, twice=False)
         # Their number grows with the number of pairs of posts.
         scale = len(self._material.posts) * np.count_nonzero(era.allowed) / len(posts) ** 2

@@ -35,6 +35,15 @@ class Splices(Columns):
         return Rows.of_lengths(spread(self.starts.ravel(), sizes.ravel()), sizes.sum(axis=1))
 
 
+def can_serve(pool: Pool, lengths: range, head: Array, tail: Array, *, twice: bool) -> Array:
+    """From the words before and after them, a rough guess at the seams that `splice` will keep."""
+    run = pool.longest_run.max(initial=0)
+    if twice:
+        return np.asarray(np.minimum(head, tail) <= run)
+    longest = np.maximum(head, tail)
+    return _suits(head + tail, longest, lengths) & (longest <= run)
+
+
 def splice(pool: Pool, seams: Seams, merit: Array, lengths: range, *, twice: bool) -> Splices:
     """The seams, alone or also in pairs, that give these lengths and no run long enough to be a copy."""
     left, right = pool.member[seams.left], pool.member[seams.right]
@@ -54,8 +63,7 @@ def splice(pool: Pool, seams: Seams, merit: Array, lengths: range, *, twice: boo
     middle = (head[last] - pool.before[seams.right[first]]) * (first != last)
     length = head[first] + middle + tail[last]
     longest = np.maximum(np.maximum(head[first], seams.shared[first] + middle), (seams.shared + tail)[last])
-    is_new = longest <= length * RUN_PERCENT // 100
-    kept = np.flatnonzero(is_new & (length >= lengths.start) & (length < lengths.stop))
+    kept = np.flatnonzero(_suits(length, longest, lengths))
     first, last = first[kept], last[kept]
     middle_stop = np.where(first == last, seams.right[first], seams.left[last])
     return Splices(
@@ -65,6 +73,10 @@ def splice(pool: Pool, seams: Seams, merit: Array, lengths: range, *, twice: boo
         length=length[kept],
         longest_run=longest[kept],
     )
+
+
+def _suits(length: Array, longest_run: Array, lengths: range) -> Array:
+    return (100 * longest_run <= RUN_PERCENT * length) & (length >= lengths.start) & (length < lengths.stop)
 
 
 def _best_at(places: Array, is_possible: Array, merit: Array) -> Array:
