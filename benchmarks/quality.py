@@ -6,7 +6,7 @@ import subprocess
 from itertools import islice
 from pathlib import Path
 
-from authors import argument_parser, consecutive_posts, learn, read_posts
+from authors import argument_parser, consecutive_posts, learn, posts_in_bulk, read_posts
 
 
 def judge(command: str, corpus: Path, posts: Path) -> dict[str, float]:
@@ -21,13 +21,15 @@ def main() -> None:
     parser.add_argument("--judge", help="a command that takes CORPUS POSTS and prints one JSON object")
     parser.add_argument("--posts", type=int, default=500)
     parser.add_argument("--run", type=int, help="write this many in a row; judge the first and the last")
+    parser.add_argument("--bulk", action="store_true", help="write as `generate -n` does, not as the service")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
 
     for author in args.authors:
         corpus = args.corpora / f"{author}.txt"
         chain, count = learn(read_posts(corpus)), args.run or args.posts
-        written = list(islice(consecutive_posts(chain, args.seed), count))
+        stream = posts_in_bulk(chain, args.seed, count) if args.bulk else consecutive_posts(chain, args.seed)
+        written = list(islice(stream, count))
         samples = {"first": written[: args.posts]} | ({"last": written[-args.posts :]} if args.run else {})
         for name, posts in samples.items():
             path = args.out / f"{author}.{name}.txt"

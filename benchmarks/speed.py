@@ -33,8 +33,9 @@ ROWS = {
     "add": f"Add {NEW_POSTS} posts, saved",
     "forget": "Forget one post, saved",
     "classic": "One `classic` post, in bulk",
-    "best": "One `best` post, warm",
-    "best_cold": "One `best` post, with opening the index",
+    "best": "One `best` post, in bulk",
+    "best_alone": "… alone, with a search of its own",
+    "best_cold": "… and with opening the index, as the service does",
     "import_mb": "The import's peak memory",
     "disk_mb": "On disk",
 }
@@ -100,7 +101,7 @@ def time_markovify() -> dict[str, float]:
     written = sum(compiled.make_sentence() is not None for _ in range(300))
     sentence = (time.perf_counter() - started) / written
     figures = dict.fromkeys(["learn", "import"], learn) | dict.fromkeys(["add", "forget"], combine)
-    return figures | dict.fromkeys(["classic", "best", "best_cold"], sentence)
+    return figures | dict.fromkeys(["classic", "best", "best_alone", "best_cold"], sentence)
 
 
 def time_learning() -> dict[str, float]:
@@ -121,7 +122,8 @@ def time_warm_bot() -> dict[str, float]:
     list(writing.generate(bot, 1))
     figures = {
         "classic": timed(lambda: list(writing.generate(bot, 1000, style="classic")), 3) / 1000,
-        "best": timed(lambda: [list(writing.generate(bot, 1)) for _ in range(100)], 3) / 100,
+        "best": timed(lambda: list(writing.generate(bot, 200)), 3) / 200,
+        "best_alone": timed(lambda: [list(writing.generate(bot, 1)) for _ in range(100)], 3) / 100,
         "best_cold": timed(lambda: [list(writing.generate(open_bot(settings), 1)) for _ in range(30)], 3)
         / 30,
     }

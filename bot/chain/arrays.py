@@ -115,6 +115,10 @@ class Columns:
     def __getitem__(self, rows: Array) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def __add__(self, other: Self) -> Self:
+        names = (column.name for column in fields(self))
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -177,6 +181,13 @@ class Rows:
     def second_halves(self) -> Array:
         """Marks the values in the second half of their row."""
         return np.arange(len(self.values)) >= self.middles().repeat(self.lengths())
+
+    def padded(self, width: int) -> Array:
+        """The first values of each row, and zeros where it has no more."""
+        columns = self.columns()
+        table = np.zeros((len(self), width + 1), self.values.dtype)
+        table[self.owners(), np.minimum(columns, width)] = self.values
+        return table[:, :width]
 
     def sums(self) -> Array:
         at_bounds = running_totals(self.values).take(self.bounds)

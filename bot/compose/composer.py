@@ -16,6 +16,7 @@ from bot.compose.material import Material
 from bot.compose.reasons import explain_silence
 from bot.compose.rules import History, Rules
 from bot.compose.search import Search
+from bot.compose.shelf import Shelf
 from bot.compose.subjects import Subject, Subjects
 from bot.compose.supply import splices_left, walks_left
 from bot.compose.walks import walks, walks_through
@@ -112,15 +113,15 @@ class Composer:
 
     def _splice(self, order: int, subject: Subject | None) -> Iterator[Composition]:
         models = subject.posts if subject else self._material.posts
-        failures = 0
+        shelf, failures = Shelf(self._filters, self._wear), 0
         while failures < _SEARCHES:
             # On a given subject there are too few candidates to turn any away for its length.
             aim = take_after(self._material, models, self._rng, any_length=bool(subject or failures))
-            batches = self._search.find(aim, order, subject, is_retry=failures > 0)
-            failures += 1
-            for candidate, written in islice(in_turn.from_iterable(map(self._filters.passing, batches)), 1):
-                self._wear.use(candidate)
-                failures = 0
+            if subject or failures or shelf.is_low(aim):
+                shelf.add(self._search.find(aim, order, subject, is_retry=failures > 0))
+            written = shelf.take(aim)
+            failures = 0 if written else failures + 1
+            if written:
                 yield written
 
     def _walk(self, count: int, order: int, subject: Subject | None) -> Iterator[Composition]:

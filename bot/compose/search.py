@@ -1,11 +1,11 @@
 """The search behind `best`: among originals on the same subject, the splices that read best."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from bot.chain.arrays import Array, Rows, look_up, ranks
+from bot.chain.arrays import Array, Columns, Rows, look_up, ranks
 from bot.compose import circles
 from bot.compose.aims import ANY_LENGTH, Aim, echoes
 from bot.compose.boilerplate import has_boilerplate
@@ -31,15 +31,27 @@ _PARTNERS = 24
 _SEEDS_WIDENED, _WORDS_WIDENED = 60, 20_000
 _WORDS_SURVEYED = 4000
 _LONGLIST = 500
-# The second shortlist is read only if nothing on the first passes the filters.
-_SHORTLIST_ENDS = (40, 160)
-# One of the first few nearly always passes, and spelling out the others takes time.
-_BATCH_ENDS = (4, 16)
+_SHORTLIST, _SHORTLIST_FOR_RETRY = 48, 160
 # So that one good original does not fill the shortlist.
 _SHORTLISTED_PER_ORIGINAL = 4
+_WORDS_WATCHED = 24
 
 _BOILERPLATE_COST = 10.0
 _INTACT = 1.5
+
+
+@dataclass(frozen=True)
+class Finds(Columns):
+    """The shortlist of a search, in a form that needs no pool."""
+
+    pieces: Array
+    # How well each reads, whatever the aim and whatever has been written lately.
+    merit: Array
+    length: Array
+    echoes: Array
+    # Its first content words, and the share of posts that should hold each.
+    words: Array
+    shares: Array
 
 
 class Search:
@@ -48,10 +60,8 @@ class Search:
         self._wear = wear
         self._rng = rng
 
-    def find(
-        self, aim: Aim, order: int, subject: Subject | None, *, is_retry: bool
-    ) -> Iterator[list[Candidate]]:
-        """Candidates, best first, a few at a time. A retry looks further afield."""
+    def find(self, aim: Aim, order: int, subject: Subject | None, *, is_retry: bool) -> Finds:
+        """A retry looks further afield."""
         era, seeds = self._seeds(subject)
         pool = self._pool(era, seeds, aim, order, subject, is_retry)
         seams = find_seams(pool, order, _PARTNERS, partial(can_serve, pool, aim.lengths, twice=aim.twice))
@@ -62,21 +72,21 @@ class Search:
         if subject:
             splices = splices[_keeping(pool, splices, subject)]
 
-        scores = splices.merit + _INTACT * splices.longest_run / splices.length + aim.fit(splices.length)
-        scores += judge_originals(pool, splices) + judge_rare_words(pool, splices) - self._worn(pool, splices)
-        scores -= _BOILERPLATE_COST * has_boilerplate(pool)[pool.member[splices.starts]].sum(axis=1)
+        merit = splices.merit + _INTACT * splices.longest_run / splices.length
+        merit += judge_originals(pool, splices) + judge_rare_words(pool, splices)
+        merit -= _BOILERPLATE_COST * has_boilerplate(pool)[pool.member[splices.starts]].sum(axis=1)
+        for_now = aim.fit(splices.length) - self._worn(pool, splices)
 
-        longlist = np.argsort(-scores)[:_LONGLIST]
-        splices, scores = splices[longlist], scores[longlist]
-        tokens = splices.tokens()
+        rows = np.argsort(-merit - for_now)[:_LONGLIST]
+        splices, tokens = splices[rows], splices[rows].tokens()
         terms = Rows(pool.term[tokens.values], tokens.bounds)
-        scores += judge_halves(era, terms) + aim.echo * echoes(terms, pool.has_content[tokens.values])
-        for rows in filter(len, np.split(_in_turn(pool, splices, scores), _SHORTLIST_ENDS)[:-1]):
-            read = tokens.take(rows)
-            wording = judge_phrasing(pool, read) + judge_meetings(pool, read, self._rng)
-            rows = rows[np.argsort(-scores[rows] - wording)]
-            for batch in np.split(splices[rows].pieces(pool), _BATCH_ENDS):
-                yield candidates_of(batch)
+        merit, repeats = (
+            merit[rows] + judge_halves(era, terms),
+            echoes(terms, pool.has_content[tokens.values]),
+        )
+        rows = _in_turn(pool, splices, merit + for_now[rows] + aim.echo * repeats)
+        rows = rows[: _SHORTLIST_FOR_RETRY if is_retry else _SHORTLIST]
+        return self._finds(pool, splices[rows], merit[rows], repeats[rows])
 
     def survey(self, order: int, count: int) -> tuple[float, list[Candidate]]:
         """About how many splices have one seam inside a sentence, and up to `count` of them at random."""
@@ -120,6 +130,18 @@ class Search:
         words = Totals(pool, self._wear.of_words(pool.term * pool.has_content, pool.fair_share))
         costs: Array = originals + words.between(splices.starts, splices.stops).sum(axis=1)
         return costs
+
+    def _finds(self, pool: Pool, splices: Splices, merit: Array, repeats: Array) -> Finds:
+        tokens = splices.tokens()
+        content = tokens.where(pool.has_content[tokens.values])
+        return Finds(
+            pieces=splices.pieces(pool),
+            merit=merit + judge_phrasing(pool, tokens) + judge_meetings(pool, tokens, self._rng),
+            length=splices.length,
+            echoes=repeats,
+            words=Rows(pool.term[content.values], content.bounds).padded(_WORDS_WATCHED),
+            shares=Rows(pool.fair_share[content.values], content.bounds).padded(_WORDS_WATCHED),
+        )
 
 
 def _within(era: Era, posts: Array, words: int) -> Array:

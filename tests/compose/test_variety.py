@@ -8,8 +8,18 @@ import numpy as np
 from bot.compose import History
 from bot.compose.aims import take_after
 from bot.compose.material import Material
+from bot.compose.search import Search
 from bot.compose.wear import Wear
-from tests.compose.writing import RULES, babble, composer, learn
+from tests.compose.writing import RULES, babble, composer, learn, texts
+
+
+def test_a_search_serves_more_than_one_post(monkeypatch):
+    searches = []
+    find = Search.find
+    monkeypatch.setattr(Search, "find", lambda *args, **kwargs: searches.append(1) or find(*args, **kwargs))
+    written = texts(composer(learn(babble(2000))), "best", 80)
+    assert len(set(written)) == 80
+    assert len(searches) < 60
 
 
 def test_consecutive_posts_do_not_share_originals():
