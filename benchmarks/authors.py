@@ -54,5 +54,5 @@ def consecutive_posts(chain: Chain, seed: int) -> Iterator[str]:
 
 def posts_in_bulk(chain: Chain, seed: int, count: int) -> Iterator[str]:
     """`best` posts as `generate -n` writes them: one composer, whose searches each serve several."""
-    writer = composer(chain, History(), np.random.default_rng(seed))
+    writer = composer(chain, History(is_preview=True), np.random.default_rng(seed))
     return (flatten(post.text) for post in writer.write(count, style="best", order=2))

@@ -19,7 +19,7 @@ def generate(
 ) -> Iterator[Composition]:
     """Up to `count` posts that the bot could publish. Raises `NothingToSay` after the last, if fewer."""
     is_repeat = bot.store.drafts.fingerprints().__contains__ if count > _BULK else None
-    composer = _preview_writer(bot).composer(is_repeat=is_repeat)
+    composer = _preview_writer(bot).composer(is_repeat=is_repeat, is_preview=True)
     written = 0
     style, order = style or bot.settings.style, order or bot.settings.order
     for composition in composer.write(count, style=style, order=order, about=about):

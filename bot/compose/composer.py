@@ -37,7 +37,9 @@ class Composer:
         self._history = history
         self._rng = rng
         self._material = Material(chain.corpus, rules)
-        self._wear = Wear(self._material, history.used)
+        self._wear = Wear(
+            self._material, history.used, int(rng.integers(1, 2**32)) if history.is_preview else 0
+        )
         self._filters = Filters(self._material, rules, history)
         self._subjects = Subjects(self._material, rules, rng)
         self._search = Search(self._material, self._wear, rng)

@@ -29,3 +29,5 @@ class History:
     is_repeat: Callable[[str], bool] = _never
     # The numbers of the originals behind earlier posts, oldest first.
     used: Sequence[int] = ()
+    # A preview leaves no history, so it would show the same best posts every time.
+    is_preview: bool = False

@@ -78,12 +78,11 @@ class Search:
         for_now = aim.fit(splices.length) - self._worn(pool, splices)
 
         rows = np.argsort(-merit - for_now)[:_LONGLIST]
-        splices, tokens = splices[rows], splices[rows].tokens()
+        splices = splices[rows]
+        tokens = splices.tokens()
         terms = Rows(pool.term[tokens.values], tokens.bounds)
-        merit, repeats = (
-            merit[rows] + judge_halves(era, terms),
-            echoes(terms, pool.has_content[tokens.values]),
-        )
+        merit = merit[rows] + judge_halves(era, terms)
+        repeats = echoes(terms, pool.has_content[tokens.values])
         rows = _in_turn(pool, splices, merit + for_now[rows] + aim.echo * repeats)
         rows = rows[: _SHORTLIST_FOR_RETRY if is_retry else _SHORTLIST]
         return self._finds(pool, splices[rows], merit[rows], repeats[rows])

@@ -41,7 +41,7 @@ def can_serve(pool: Pool, lengths: range, head: Array, tail: Array, *, twice: bo
     if twice:
         return np.asarray(np.minimum(head, tail) <= run)
     longest = np.maximum(head, tail)
-    return _suits(head + tail, longest, lengths) & (longest <= run)
+    return np.asarray(_suits(head + tail, longest, lengths) & (longest <= run))
 
 
 def splice(pool: Pool, seams: Seams, merit: Array, lengths: range, *, twice: bool) -> Splices:

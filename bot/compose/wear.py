@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bot.chain.arrays import Array, Tally
+from bot.chain.arrays import Array, Tally, mix
 from bot.compose.material import Candidate, Material
 
 _REST_COST = 11.0
@@ -19,10 +19,13 @@ _PAIR_SLOTS = 1_048_573
 _PET_WORD_COST, _RAREST_SHARE = 80, 0.02
 # A word's share of this many of the latest originals shows whether it is overused.
 _LATEST = 200
+_WHIM_COST, _WHIM_HALF_LIFE = 3.0, 20
 
 
 class Wear:
-    def __init__(self, material: Material, used: Sequence[int]) -> None:
+    def __init__(self, material: Material, used: Sequence[int], whim: int = 0) -> None:
+        """A `whim` picks half of the originals, which cost a little more in the first few posts."""
+        self._whim = whim
         self._material = material
         self._used = used
         self._turn = len(used)
@@ -41,6 +44,9 @@ class Wear:
         rejoined = self._joined[_pair(first, middle)] | self._joined[_pair(middle, last)] & (middle != last)
         costs: Array = _REST_COST * (tired[0] + tired[1] + tired[2] * (middle != last))
         costs += _REJOINING_COST * rejoined
+        if self._whim:
+            picked = (mix(posts[:, ::2].astype(np.uint64) + self._whim) >> 63).sum(axis=1)
+            costs += _WHIM_COST * 2 ** ((len(self._used) - self._turn) / _WHIM_HALF_LIFE) * picked
         return costs
 
     def of_words(self, terms: Array, fair_shares: Array) -> Array:

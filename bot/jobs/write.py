@@ -58,9 +58,12 @@ class Writer:
         )
         self._chain = chain or learn(bot)
 
-    def composer(self, *, is_repeat: Callable[[str], bool] | None = None) -> Composer:
+    def composer(
+        self, *, is_repeat: Callable[[str], bool] | None = None, is_preview: bool = False
+    ) -> Composer:
         drafts = self._bot.store.drafts
-        return self._composer(History(is_repeat or drafts.has_fingerprint, drafts.recent_originals(MEMORY)))
+        used = drafts.recent_originals(MEMORY)
+        return self._composer(History(is_repeat or drafts.has_fingerprint, used, is_preview))
 
     def _composer(self, history: History) -> Composer:
         rng = np.random.default_rng(self._bot.random.getrandbits(64))

@@ -100,7 +100,9 @@ def test_a_walk_is_credited_to_the_fewest_originals() -> None:
 
 @both_styles
 def test_a_seed_repeats(chain: Chain, style: Style) -> None:
-    first, again, other = (texts(composer(chain, seed=seed), style, 3) for seed in (1, 1, 2))
+    first, again, other = (
+        texts(composer(chain, History(is_preview=True), seed), style, 3) for seed in (1, 1, 2)
+    )
     assert first == again != other
 
 

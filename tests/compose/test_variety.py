@@ -22,6 +22,12 @@ def test_a_search_serves_more_than_one_post(monkeypatch):
     assert len(searches) < 60
 
 
+def test_previews_mostly_differ_though_they_leave_no_history():
+    chain = learn(babble(500))
+    shown = [texts(composer(chain, History(is_preview=True), seed), "best", 1)[0] for seed in range(20)]
+    assert len(set(shown)) >= 10
+
+
 def test_consecutive_posts_do_not_share_originals():
     written = composer(learn(babble(2000))).write(40, style="best", order=2)
     uses = Counter(piece.original for post in written for piece in post.pieces)
