@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bot.app.wiring import Bot, open_bot, scratch_bot
+from bot.app.wiring import Bot, open_bot, scratch_bot, with_ledger
 from bot.archives import ImportOptions
 from bot.errors import MynahError, UsageError
 from bot.jobs import forget as forgetting
@@ -79,7 +79,7 @@ def borrow(
                     f"{facts.title} bills for reading, and needs keys (docs/{address.network}.md)."
                     " The account's archive needs none: give its file instead."
                 )
-            bot.ledger = open_bot(settings).store
+            bot = with_ledger(bot, open_bot(settings).store)
         most = limit or (BILLED_PREVIEW_POSTS if facts.billed else PREVIEW_POSTS)
         tally = harvesting.harvest_one(bot, address, on_page, limit=most, replies=replies)
         if problem := harvesting.problem_of(bot, address):

@@ -11,7 +11,7 @@ from bot.app import learning, logs, writing
 from bot.app.learning import ImportOptions, OnPage
 from bot.app.logins import Login, try_login
 from bot.app.settings_file import SettingsFile
-from bot.app.wiring import Bot, database_of, index_folder, open_bot, scratch_bot
+from bot.app.wiring import Bot, database_of, index_folder, open_bot, scratch_bot, with_ledger
 from bot.errors import Refused, UsageError
 from bot.jobs.consent import vet
 from bot.jobs.importing import Progress
@@ -142,7 +142,7 @@ class Setup:
         settings = self.settings()
         bot = scratch_bot(replace(settings, targets=targets or settings.targets))
         if NETWORKS[network].billed:
-            bot.ledger = open_bot(settings).store
+            bot = with_ledger(bot, open_bot(settings).store)
         return bot
 
 

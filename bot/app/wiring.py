@@ -1,5 +1,6 @@
 """Builds a bot from its settings. The only place that picks adapters and databases."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -23,6 +24,7 @@ __all__ = [
     "index_folder",
     "open_bot",
     "scratch_bot",
+    "with_ledger",
 ]
 
 
@@ -37,29 +39,43 @@ def index_folder(settings: Settings) -> Path:
 def open_bot(settings: Settings, *, eager: bool = True, seed: int | None = None) -> Bot:
     """Cheap, and meant for one job or request. Only the schedule is not `eager`."""
     store = Store(database_of(settings), settings.name)
-    return _wire(settings, store, index_folder(settings), eager, seed)
+    return _wire(settings, store, index_folder(settings), eager, Random(seed))
 
 
 def scratch_bot(settings: Settings, *, seed: int | None = None) -> Bot:
     """A bot that keeps everything in memory."""
-    return _wire(settings, Store(scratch_database(), settings.name), None, True, seed)
+    return _wire(settings, Store(scratch_database(), settings.name), None, True, Random(seed))
+
+
+def with_ledger(scratch: Bot, ledger: Store) -> Bot:
+    """The same scratch bot, with its billed use counted in a lasting store."""
+    return _wire(scratch.settings, scratch.store, None, True, scratch.random, ledger)
 
 
 def begin_login(settings: Settings, name: str) -> Authorisation:
     return network(name).begin_login(getattr(settings, NETWORKS[name].server))
 
 
-def _wire(settings: Settings, store: Store, index: Path | None, eager: bool, seed: int | None) -> Bot:
+def _wire(
+    settings: Settings,
+    store: Store,
+    index: Path | None,
+    eager: bool,
+    random: Random,
+    ledger: Store | None = None,
+) -> Bot:
     bot: Bot = Bot(
         settings,
         store,
         reader=cache(lambda address: network(address.network).reader(address, settings, _Vault(bot))),
         publisher=cache(lambda target: network(target).publisher(settings, _Vault(bot))),
         index_folder=index,
-        random=Random(seed),
+        random=random,
         eager=eager,
+        ledger=ledger,
     )
-    return bot
+    # The vault and its bot form a cycle, which would hold an open index until the next full collection.
+    return replace(bot)
 
 
 class _Vault:
