@@ -32,11 +32,14 @@ def longest_run(text: str) -> int:
 def is_copy(own: list[int], original: list[int], run: int) -> bool:
     """Both are lists of word hashes; `run` is the shortest forbidden run."""
     own_pairs, own_words = set(pairwise(own)), set(own)
+    shared_pairs = len(own_pairs.intersection(pairwise(original)))
+    # Each pair that the original lacks takes a place away from any run.
+    longest = len(own) - (len(own_pairs) - shared_pairs)
     return (
-        100 * len(own_pairs.intersection(pairwise(original))) >= _PAIRS_PERCENT * max(len(own_pairs), 1)
+        100 * shared_pairs >= _PAIRS_PERCENT * max(len(own_pairs), 1)
         or 100 * len(own_words.intersection(original)) >= _WORDS_PERCENT * len(own_words.union(original))
-        or _shares_run(own, original, run)
-        or (len(original) >= _SHORTEST_WHOLE and _shares_run(own, original, len(original)))
+        or (run <= longest and _shares_run(own, original, run))
+        or (_SHORTEST_WHOLE <= len(original) <= longest and _shares_run(own, original, len(original)))
     )
 
 
