@@ -15,7 +15,7 @@ _POSTS_PER_SEARCH = 2
 _ROOM = 1500
 _FEWEST_CHOICES = 8
 # One of the first few nearly always passes the filters, and spelling out the others takes time.
-_BATCH_ENDS = (4, 16)
+_BATCH_ENDS = (4, 12, 28, 60, 124, 252)
 
 
 class Shelf:
