@@ -90,7 +90,10 @@ def test_the_secret_reaches_no_address_bar_referer_or_script(service, visit, hom
     assert page.url == service.url
     assert page.evaluate("[document.cookie, document.referrer]") == ["", ""]
     assert len(requests) > 3
-    for request in requests[1:]:
+    # The first visit's last request may still come before the link's.
+    [opening] = [request for request in requests if request.url == service.link]
+    requests.remove(opening)
+    for request in requests:
         assert home.secret not in f"{request.url} {request.headers}"
         assert request.url.startswith(service.url.removesuffix("bots/wren/"))
 
