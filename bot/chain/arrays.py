@@ -47,6 +47,15 @@ def running_totals(values: Array) -> Array:
     return totals.cumsum(out=totals)
 
 
+def count_to_reach(sizes: Array, total: int) -> int:
+    """How many of the first it takes to reach a total, or all of them."""
+    return min(int(sizes.cumsum().searchsorted(total)) + 1, len(sizes))
+
+
+def in_range(values: Array, allowed: range) -> Array:
+    return (values >= allowed.start) & (values < allowed.stop)
+
+
 def firsts(ordered: Array) -> Array:
     """Marks the first of each stretch of equal values."""
     first = np.ones(len(ordered), bool)

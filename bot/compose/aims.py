@@ -31,9 +31,6 @@ class Aim:
     twice: bool
     echo: float
 
-    def allows(self, lengths: Array) -> Array:
-        return (lengths >= self.lengths.start) & (lengths < self.lengths.stop)
-
     def fit(self, lengths: Array) -> Array:
         merit: Array = -_LENGTH_COST * np.abs(np.log(lengths / self.target))
         return merit

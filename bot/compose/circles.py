@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bot.chain.arrays import Array, Rows, distinct
+from bot.chain.arrays import Array, Rows, count_to_reach, distinct
 from bot.compose.material import Era
 
 _CIRCLE_SIZE = 128
@@ -45,4 +45,4 @@ def one_circle(posts: Array) -> Rows:
 def within_budget(era: Era, circles: Rows, words: int) -> Rows:
     """The first circles, until they have this many words."""
     sizes = Rows(era.corpus.about_posts("size", circles.values), circles.bounds).sums()
-    return circles.take(np.flatnonzero(sizes.cumsum() - sizes < words))
+    return circles.take(np.arange(count_to_reach(sizes, words)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bot.chain.arrays import Array, Rows
+from bot.chain.arrays import Array, Rows, count_to_reach
 from bot.chain.topics import BYTE
 from bot.compose.material import Era
 from bot.compose.wear import Wear
@@ -37,7 +37,7 @@ def most_promising(
     promise = fit + np.log((partners + 1e-9) / sizes) - _CROWDING * np.log(circles.lengths()[owners])
     best = np.argsort(_LUCK * rng.standard_normal(len(posts)) - promise)
     is_kept = np.zeros(len(posts), bool)
-    is_kept[best[: sizes[best].cumsum().searchsorted(words) + 1]] = True
+    is_kept[best[: count_to_reach(sizes[best], words)]] = True
     return circles.where(is_kept)
 
 

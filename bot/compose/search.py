@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bot.chain.arrays import Array, Columns, Rows, look_up, ranks
+from bot.chain.arrays import Array, Columns, Rows, count_to_reach, look_up, ranks
 from bot.compose import circles
 from bot.compose.aims import ANY_LENGTH, Aim, echoes
 from bot.compose.boilerplate import has_boilerplate
@@ -144,8 +144,8 @@ class Search:
 
 
 def _within(era: Era, posts: Array, words: int) -> Array:
-    """The first posts, until they have this many words, and at least two."""
-    return posts[: era.corpus.about_posts("size", posts).cumsum().searchsorted(words) + 2]
+    """The first posts, until they have this many words, and one more, so that there are two."""
+    return posts[: count_to_reach(era.corpus.about_posts("size", posts), words) + 1]
 
 
 def _keeping(pool: Pool, splices: Splices, subject: Subject) -> Array:

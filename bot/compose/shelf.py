@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bot.chain.arrays import Array
+from bot.chain.arrays import Array, in_range
 from bot.compose.aims import Aim
 from bot.compose.filters import Filters
 from bot.compose.material import candidates_of
@@ -59,4 +59,4 @@ class Shelf:
         return None
 
     def _suitable(self, aim: Aim) -> Array:
-        return np.flatnonzero(self._is_left & aim.allows(self._finds.length))
+        return np.flatnonzero(self._is_left & in_range(self._finds.length, aim.lengths))

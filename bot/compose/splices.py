@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.chain.arrays import Array, Columns, Rows, ranks, spread
+from bot.chain.arrays import Array, Columns, Rows, in_range, ranks, spread
 from bot.compose.copies import RUN_PERCENT
 from bot.compose.pool import Pool
 from bot.compose.seams import Seams
@@ -76,7 +76,7 @@ def splice(pool: Pool, seams: Seams, merit: Array, lengths: range, *, twice: boo
 
 
 def _suits(length: Array, longest_run: Array, lengths: range) -> Array:
-    return (100 * longest_run <= RUN_PERCENT * length) & (length >= lengths.start) & (length < lengths.stop)
+    return (100 * longest_run <= RUN_PERCENT * length) & in_range(length, lengths)
 
 
 def _best_at(places: Array, is_possible: Array, merit: Array) -> Array:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from sqlalchemy import Select
+
 from bot.models import Visibility
 from bot.store.scope import Scope, prepared
 from bot.store.tables import deliveries
@@ -52,7 +54,7 @@ class Deliveries:
 
     def open(self) -> list[Delivery]:
         """Those with work left, oldest first."""
-        return sorted(Delivery(*row) for row in self._scope.rows(_OPEN))
+        return self._fetch(_OPEN)
 
     def of(self, drafts: Sequence[int]) -> list[Delivery]:
         return self._read(deliveries.c.draft.in_(drafts))
@@ -73,6 +75,7 @@ class Deliveries:
         return self._read(deliveries.c.url.endswith(f"/{tail}", autoescape=True)) if "://" in link else []
 
     def _read(self, *conditions: Any) -> list[Delivery]:
-        return sorted(
-            Delivery(*row) for row in self._scope.rows(self._scope.select(deliveries).where(*conditions))
-        )
+        return self._fetch(self._scope.select(deliveries).where(*conditions))
+
+    def _fetch(self, query: Select[Any]) -> list[Delivery]:
+        return sorted(Delivery(*row) for row in self._scope.rows(query))
